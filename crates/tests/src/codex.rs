@@ -14,6 +14,8 @@ use crate::{Ran, World, files_below, plugin, wait_until};
 pub const PINNED: &str = "0.177.3";
 /// Codex is set to compact after a reply that reports this much input.
 pub const FULL: u64 = 60_000;
+/// A question of auto-handoff's own opens with one of these.
+pub const QUESTION_MARKS: [&str; 2] = ["[AUTO-HANDOFF writer]", "[AUTO-HANDOFF doctor]"];
 
 pub struct Codex<'a> {
     world: &'a World,
@@ -27,13 +29,22 @@ pub struct Script {
     pub summary: String,
     /// All that the model reads in each, less those for a title or a summary.
     pub requests: Vec<String>,
+    /// These are the same requests, whole.
+    pub bodies: Vec<Value>,
     pub compactions: usize,
+    /// The questions of auto-handoff's own get these replies, and are kept apart.
+    pub answers: VecDeque<Reply>,
+    pub questions: Vec<Value>,
+    /// If this is set, all but 100 tokens of each input are said to come from the cache.
+    pub has_cache: bool,
+    held: Vec<(tiny_http::Request, Reply)>,
 }
 
 pub struct Reply {
     /// `None` is the usage limit.
     item: Option<Value>,
     tokens: u64,
+    is_held: bool,
 }
 
 /// The first call needs the network, so make it before `isolated`.
@@ -62,17 +73,32 @@ pub fn patch(body: &str) -> Reply {
     tool("apply_patch", format!("*** Begin Patch\n{body}\n*** End Patch").into())
 }
 
+/// Calls a tool without JavaScript, as older models do. A patch is a string.
+pub fn direct_call(name: &str, arguments: Value) -> Reply {
+    let id = format!("call_{}", Uuid::new_v4().simple());
+    let (kind, key, input) = match arguments {
+        Value::String(text) => ("custom_tool_call", "input", text),
+        other => ("function_call", "arguments", other.to_string()),
+    };
+    reply(json!({ "type": kind, "call_id": id, "name": name, key: input }))
+}
+
 pub fn usage_limit() -> Reply {
-    Reply { item: None, tokens: 0 }
+    Reply { item: None, tokens: 0, is_held: false }
 }
 
 fn reply(item: Value) -> Reply {
-    Reply { item: Some(item), tokens: 20_000 }
+    Reply { item: Some(item), tokens: 20_000, is_held: false }
 }
 
 impl Reply {
     pub fn at(self, tokens: u64) -> Self {
         Self { tokens, ..self }
+    }
+
+    /// It is not given until `Codex::release`.
+    pub fn held(self) -> Self {
+        Self { is_held: true, ..self }
     }
 }
 
@@ -107,8 +133,22 @@ impl<'a> Codex<'a> {
         Self { world, script }
     }
 
+    /// Adds lines to the top of `config.toml`, and tables to its end.
+    pub fn configure(&self, top: &str, tables: &str) {
+        let file = self.world.home.join(".codex/config.toml");
+        self.world.write(&file, format!("{top}\n{}{tables}\n", self.world.read(&file)));
+    }
+
     pub fn script(&self) -> MutexGuard<'_, Script> {
         self.script.lock().unwrap()
+    }
+
+    /// Waits until a reply is being held, and gives it.
+    pub fn release(&self) {
+        wait_until("a reply is held", || !self.script().held.is_empty());
+        let mut script = self.script();
+        let (http, reply) = script.held.remove(0);
+        respond(http, reply, script.has_cache);
     }
 
     /// One headless turn with the hooks trusted, and its requests. `words` end with the prompt.
@@ -184,14 +224,26 @@ fn answer(mut http: tiny_http::Request, script: &Mutex<Script>) {
         return;
     }
     let body: Value = serde_json::from_reader(std::io::BufReader::new(http.as_reader())).unwrap();
-    let Reply { item, tokens } = script.lock().unwrap().take_reply(&body);
+    let mut script = script.lock().unwrap();
+    let reply = script.take_reply(&body);
+    if reply.is_held {
+        script.held.push((http, reply));
+    } else {
+        respond(http, reply, script.has_cache);
+    }
+}
+
+fn respond(http: tiny_http::Request, Reply { item, tokens, .. }: Reply, has_cache: bool) {
     let Some(item) = item else {
         let error = json!({ "error": { "type": "usage_limit_reached", "plan_type": "plus" } });
         _ = http.respond(Response::from_string(error.to_string()).with_status_code(429));
         return;
     };
     let id = format!("resp_{}", Uuid::new_v4().simple());
-    let usage = json!({ "input_tokens": tokens, "output_tokens": 50, "total_tokens": tokens + 50 });
+    let usage = json!({
+        "input_tokens": tokens, "output_tokens": 50, "total_tokens": tokens + 50,
+        "input_tokens_details": { "cached_tokens": if has_cache { tokens - 100 } else { 0 } },
+    });
     let events = [
         json!({ "type": "response.created", "response": { "id": id } }),
         json!({ "type": "response.output_item.done", "item": item }),
@@ -217,7 +269,13 @@ impl Script {
         if !body["text"]["format"].is_null() {
             return text("ok");
         }
-        self.requests.push(strings(&body["input"]));
+        let request = strings(&body["input"]);
+        if QUESTION_MARKS.iter().any(|mark| request.contains(mark)) {
+            self.questions.push(body.clone());
+            return self.answers.pop_front().unwrap_or_else(|| text("ok"));
+        }
+        self.requests.push(request);
+        self.bodies.push(body.clone());
         self.replies.pop_front().unwrap_or_else(|| text("ok"))
     }
 }

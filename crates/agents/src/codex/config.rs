@@ -1,16 +1,49 @@
-//! This module reads Codex's `config.toml`: when the user has it compact, and which hooks they
-//! trust. A mistake in the file does not hide the rest of it.
+//! This module reads Codex's `config.toml`: when the user has it compact, whether it runs hooks, and
+//! which of them they trust. A mistake in the file does not hide the rest of it.
+
+use std::path::PathBuf;
 
 use handoff_base::{Environment, Tokens, store};
 use toml::de::{DeTable, DeValue};
 
 use super::home;
+use super::launch::Launch;
 
-const LIMIT_KEY: &str = "model_auto_compact_token_limit";
+pub const LIMIT_KEY: &str = "model_auto_compact_token_limit";
+/// The second is the older name, which Codex still takes (0.177.3).
+const HOOKS_KEYS: [&str; 2] = ["hooks", "codex_hooks"];
+
+pub fn config_file(env: &Environment) -> PathBuf {
+    home(env).join("config.toml")
+}
 
 /// Returns the size at which the user has Codex compact. A session's file does not show it.
-pub fn compaction_limit(env: &Environment) -> Option<Tokens> {
-    parse_limit(&read(env))
+pub fn compaction_limit(env: &Environment, launch: &Launch) -> Option<Tokens> {
+    let profile = launch.profile.as_deref();
+    let of_flags = launch.overrides.iter().rev().find_map(|setting| parse_limit(setting, None));
+    let of_profile_file = || {
+        let file = home(env).join(format!("{}.config.toml", profile?));
+        parse_limit(&store::read_text_lossy(&file).ok()??, None)
+    };
+    if launch.ignores_user_config {
+        return of_flags;
+    }
+    of_flags.or_else(of_profile_file).or_else(|| parse_limit(&read(env), profile))
+}
+
+/// Returns the key that turns all hooks off, if the user has set one so.
+pub fn hooks_turned_off_by(env: &Environment) -> Option<&'static str> {
+    let text = read(env);
+    let (root, _) = DeTable::parse_recoverable(&text);
+    for table in layers(root.get_ref(), None) {
+        let Some(features) = table.get("features") else { continue };
+        for key in HOOKS_KEYS {
+            if let Some(is_on) = features.get_ref().get(key).and_then(|it| it.get_ref().as_bool()) {
+                return (!is_on).then_some(key);
+            }
+        }
+    }
+    None
 }
 
 /// Returns the names of the hooks that the user has approved and not turned off. A name looks like
@@ -20,22 +53,31 @@ pub fn trusted_hooks(env: &Environment) -> Vec<String> {
 }
 
 fn read(env: &Environment) -> String {
-    store::read_text_lossy(&home(env).join("config.toml")).ok().flatten().unwrap_or_default()
+    store::read_text_lossy(&config_file(env)).ok().flatten().unwrap_or_default()
 }
 
-/// This runs at every tool call, and Codex adds a table for each project and hook. So only the text
-/// before the tables is parsed, and only if the file has the key at all.
-fn parse_limit(text: &str) -> Option<Tokens> {
-    if !text.contains(LIMIT_KEY) {
-        return None;
-    }
-    let before_tables = text.find("\n[").map_or(text, |newline| &text[..=newline]);
-    let (mut root, errors) = DeTable::parse_recoverable(before_tables);
+/// Returns the table of the active profile, and then the top level. Older releases keep profiles in
+/// this file, and 0.177.3 has a file for each.
+fn layers<'t>(root: &'t DeTable<'t>, profile: Option<&str>) -> Vec<&'t DeTable<'t>> {
+    let of_profile = || {
+        let name = profile.or_else(|| root.get("profile")?.get_ref().as_str())?;
+        root.get("profiles")?.get_ref().get(name)?.get_ref().as_table()
+    };
+    of_profile().into_iter().chain([root]).collect()
+}
+
+/// This runs at every tool call, and Codex adds a table for each project and hook. So the tables
+/// after the last use of the key are not parsed.
+fn parse_limit(text: &str, profile: Option<&str>) -> Option<Tokens> {
+    let last_use = text.rfind(LIMIT_KEY)?;
+    let end = text[last_use..].find("\n[").map_or(text.len(), |newline| last_use + newline + 1);
+    let (mut root, errors) = DeTable::parse_recoverable(&text[..end]);
     if !errors.is_empty() {
         // That bracket may have been inside a string or a list of several lines.
         root = DeTable::parse_recoverable(text).0;
     }
-    let limit = root.get_ref().get(LIMIT_KEY)?.get_ref().as_integer()?;
+    let limit = layers(root.get_ref(), profile).into_iter().find_map(|it| it.get(LIMIT_KEY))?;
+    let limit = limit.get_ref().as_integer()?;
     u64::from_str_radix(limit.as_str(), limit.radix()).ok().map(Tokens)
 }
 
@@ -62,7 +104,7 @@ mod tests {
     }
 
     #[test]
-    fn the_limit_is_read_only_from_the_top_level() {
+    fn the_limit_is_read_from_the_top_level_or_the_active_profile() {
         for (config, expected) in [
             ("KEY = 1000", Some(1_000)),
             ("\u{feff}KEY = 1_000\r\n[tui]\r\nKEY = 7\r\n", Some(1_000)),
@@ -75,12 +117,56 @@ mod tests {
             ("[profiles.small]\nKEY = 7", None),
             ("model = 'm'\n  [profiles.small]\n  KEY = 7", None),
             ("profiles.small.KEY = 7", None),
+            (
+                "profile = 'a'\nKEY = 7\n[profiles.a]\nKEY = 1000\n[profiles.b]\nKEY = 8",
+                Some(1_000),
+            ),
+            ("profiles.a.KEY = 1000\nprofile = 'a'\n[tui]", Some(1_000)),
+            ("profile = 'a'\nKEY = 1000\n[profiles.a]\n[profiles.b]\nKEY = 8", Some(1_000)),
             ("# KEY = 7", None),
             ("KEY = '7'", None),
             ("KEY = -7", None),
             ("", None),
         ] {
-            assert_eq!(compaction_limit(&home_with(config).env), expected.map(Tokens), "{config}");
+            let limit = compaction_limit(&home_with(config).env, &Launch::default());
+            assert_eq!(limit, expected.map(Tokens), "{config}");
+        }
+    }
+
+    #[test]
+    fn the_command_line_chooses_the_profile_and_may_set_the_limit() {
+        let home = home_with("KEY = 1\n[profiles.old]\nKEY = 2");
+        home.write(".codex/new.config.toml", format!("{LIMIT_KEY} = 3"));
+        for (line, expected) in [
+            ("codex -p old", Some(2)),
+            ("codex exec --profile new go", Some(3)),
+            ("codex --profile=new", Some(3)),
+            ("codex -pnew -c model=m", Some(3)),
+            ("codex -p other", Some(1)),
+            ("codex -- -p new", Some(1)),
+            ("codex -c KEY=4 -p new --config=KEY=5", Some(5)),
+            ("codex exec --ignore-user-config", None),
+        ] {
+            let words = Vec::from_iter(line.split(' ').map(|word| word.replace("KEY", LIMIT_KEY)));
+            let limit = compaction_limit(&home.env, &Launch::parse(&words));
+            assert_eq!(limit, expected.map(Tokens), "{line}");
+        }
+    }
+
+    #[test]
+    fn hooks_are_turned_off_under_either_name() {
+        for (config, expected) in [
+            ("[features]\nhooks = false", Some("hooks")),
+            ("features.codex_hooks = false", Some("codex_hooks")),
+            ("features = { codex_hooks = false, hooks = true }", None),
+            (
+                "profile = 'a'\nfeatures.hooks = true\nprofiles.a.features.hooks = false",
+                Some("hooks"),
+            ),
+            ("[profiles.a.features]\nhooks = false", None),
+            ("[features]\n# hooks = false", None),
+        ] {
+            assert_eq!(hooks_turned_off_by(&home_with(config).env), expected, "{config}");
         }
     }
 

@@ -19,6 +19,7 @@ use handoff_session::private::Fingerprints;
 use handoff_session::{Session, State};
 
 use super::files::{USUAL_WINDOW, header, home, window_of};
+use super::launch::Launch;
 use super::{Codex, config, goal, tail, tool};
 use crate::calls::{CallInput, edits};
 use crate::claude::{Payload, Reply};
@@ -243,13 +244,15 @@ impl HookInput for Input<'_> {
         self.transcript().map_or(Ok(None), tail::compaction)
     }
 
-    fn measure(&self, _: &State) -> Box<dyn Measurement + '_> {
+    fn measure(&self, state: &State) -> Box<dyn Measurement + '_> {
+        // A session changes its process only between turns, and one with a goal may have no prompt.
+        let is_turn_start = self.event_name() == Some("UserPromptSubmit");
+        let process =
+            if is_turn_start || state.host.pid.is_empty() { self.process() } else { None };
+        let pid = process.as_ref().unwrap_or(&state.host.pid);
         let found =
             self.transcript().and_then(|path| problems::or_log(self.env, tail::usage(path))?);
-        let found = found.map(|(usage, window)| (usage, with_users_limit(self.env, window)));
-        // A session changes its process only between turns.
-        let is_turn_start = self.event_name() == Some("UserPromptSubmit");
-        let process = if is_turn_start { self.process() } else { None };
+        let found = found.map(|(usage, window)| (usage, with_users_limit(self.env, pid, window)));
         Box::new(UsageReading { found, process })
     }
 }
@@ -269,11 +272,11 @@ impl Measurement for UsageReading {
 pub fn gauge_of(env: &Environment, state: &State, threshold: Threshold) -> Result<Gauge> {
     let found = state.transcript.as_deref().map(tail::usage).transpose()?.flatten();
     let (usage, window) = found.unwrap_or(unmeasured(state));
-    Ok(Gauge { usage, window: with_users_limit(env, window), threshold })
+    Ok(Gauge { usage, window: with_users_limit(env, &state.host.pid, window), threshold })
 }
 
-fn with_users_limit(env: &Environment, window: Window) -> Window {
-    let limit = config::compaction_limit(env).unwrap_or(window.compacts_at);
+pub(super) fn with_users_limit(env: &Environment, pid: &str, window: Window) -> Window {
+    let limit = config::compaction_limit(env, &Launch::of(pid)).unwrap_or(window.compacts_at);
     Window { compacts_at: limit.min(window.compacts_at), ..window }
 }
 

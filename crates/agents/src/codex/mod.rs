@@ -1,8 +1,11 @@
 //! `Codex` reads what Codex stores of its sessions, from 0.118 to 0.177, and `Input` reads what it
 //! sends to its hooks.
 
+mod cache;
 mod compressed;
 mod config;
+mod exec;
+mod exec_events;
 mod files;
 mod goal;
 #[cfg(test)]
@@ -11,6 +14,7 @@ mod history;
 #[cfg(test)]
 mod history_tests;
 mod hooks;
+mod launch;
 mod rollback;
 mod rollout;
 mod script;
@@ -29,17 +33,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use handoff_base::{Environment, Timestamp, store};
+use handoff_session::Session;
 use handoff_session::call::{CallKind, ToolCall};
 use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Extent, Speech};
 use handoff_session::gauge::Window;
 
-pub use self::config::trusted_hooks;
+pub use self::config::{config_file, hooks_turned_off_by, trusted_hooks};
 pub use self::files::home;
 pub(super) use self::hooks::{CAP_BYTES, gauge_of};
 pub use self::hooks::{
     HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, UNCAPPED_ARGUMENT, hooks_file,
 };
 pub(super) use self::worktree::{RemovedWorktrees, folder as worktrees_folder};
+use crate::model::{Answer, Question};
 use crate::{AfterCompaction, Host, UsageHistory, id_of_path};
 
 pub struct Codex;
@@ -131,5 +137,13 @@ impl Host for Codex {
 
     fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(UsageHistory, Window)> {
         history::usage_history(transcript)
+    }
+
+    fn ask(&self, session: &Session<'_>, question: &Question<'_>) -> Answer {
+        exec::ask(session, question)
+    }
+
+    fn is_cache_warm(&self, session: &Session<'_>) -> Result<bool> {
+        cache::is_warm(session)
     }
 }

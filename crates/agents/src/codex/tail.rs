@@ -8,6 +8,7 @@ use handoff_session::call::ToolCall;
 use handoff_session::event::{Compacted, Event};
 use handoff_session::gauge::{Usage, Window};
 use memchr::memmem;
+use serde_json::Value;
 
 use super::files::{USUAL_WINDOW, window_of};
 use super::rollout::{self, RolloutLine};
@@ -15,8 +16,8 @@ use super::rollout::{self, RolloutLine};
 /// A line says what it is within its first bytes.
 const LINE_HEAD_BYTES: u64 = 512;
 /// A call's end and the count of tokens are among the last few, even after calls made side by side.
-const LINES_BACK: usize = 64;
-const COMPACTED: &str = r#""compacted""#;
+pub const LINES_BACK: usize = 64;
+pub const COMPACTED: &str = r#""compacted""#;
 
 /// Returns the calls of the item with this id. A command's exit code is nowhere else.
 pub fn ended_calls(transcript: &Path, id: &str) -> Result<Option<Vec<ToolCall>>> {
@@ -52,9 +53,16 @@ pub fn compaction(transcript: &Path) -> Result<Option<Compacted>> {
     })
 }
 
+/// Returns the model, the provider and the other settings that the session has now.
+pub fn settings(transcript: &Path) -> Result<Option<Value>> {
+    find(transcript, &[r#""thread_settings_applied""#], usize::MAX, |line| {
+        line.is_event("thread_settings_applied").then(|| line.payload["thread_settings"].clone())
+    })
+}
+
 /// Returns the first answer of `look`, from the last line back. It sees only lines that have one of
 /// `markers` near their start.
-fn find<T>(
+pub fn find<T>(
     transcript: &Path,
     markers: &[&str],
     max_lines: usize,

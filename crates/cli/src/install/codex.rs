@@ -10,7 +10,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use handoff_agents::codex::{
-    HOOK_ARGUMENT, HOOK_EVENTS, UNCAPPED_ARGUMENT, home, hooks_file, trusted_hooks,
+    HOOK_ARGUMENT, HOOK_EVENTS, UNCAPPED_ARGUMENT, config_file, home, hooks_file,
+    hooks_turned_off_by, trusted_hooks,
 };
 use handoff_base::{Environment, store, tr};
 use serde_json::{Value, json};
@@ -43,7 +44,15 @@ pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     write_skills(env)?;
     let skills = home(env).join("skills");
     let skills = skills.display();
-    let approval = if fields == file.fields && untrusted(env, &fields).is_empty() {
+    let approval = if let Some(key) = hooks_turned_off_by(env) {
+        let config = config_file(env);
+        let config = config.display();
+        tr!(
+            language,
+            "Codex runs no hooks while {config} has `{key} = false` under [features]. Remove that line, start `codex`, and at \"Hooks need review\" trust the hooks that run {HOOK_PROGRAM}.",
+            "{config} 的 [features] 下有 `{key} = false`，Codex 因此不运行任何钩子。请删除这一行，启动 `codex`，在 “Hooks need review” 处信任运行 {HOOK_PROGRAM} 的钩子。"
+        )
+    } else if fields == file.fields && untrusted(env, &fields).is_empty() {
         tr!(
             language,
             "The hooks are as you approved them in Codex, so it will not ask again.",

@@ -69,3 +69,30 @@ fn a_session_can_be_imported_and_reported() {
     assert_lacks(&(page + &world.stored()), &[SECRET]);
     assert_eq!(world.hook_errors(), "");
 }
+
+#[test]
+fn a_session_from_a_removed_worktree_belongs_to_its_repository_and_to_no_other() {
+    let world = World::new().in_git();
+    world.git(&["remote", "add", "origin", "https://example.com/acme/kiln"]);
+    let head = world.git(&["rev-parse", "HEAD"]);
+    let name = world.project.file_name().unwrap().to_str().unwrap();
+    let other =
+        json!({ "commit_hash": "a".repeat(40), "repository_url": "git@example.com:b/kiln" });
+    let cases = [
+        ("renamed/src", json!({ "repository_url": "git@example.com:acme/kiln.git" })),
+        (name, json!({ "commit_hash": head.trim() })),
+        (name, other),
+        (name, json!({})),
+    ];
+    let id = |number: usize| format!("{number}{}", &ID[1..]);
+    for (number, (folder, git)) in cases.into_iter().enumerate() {
+        let cwd = world.home.join(format!(".codex/worktrees/{number}f3a/{folder}"));
+        session(&world, &id(number), json!({ "id": id(number), "cwd": cwd, "git": git }));
+    }
+    for verb in ["sessions", "audit"] {
+        let listed = world.handoff(&[verb, "--json"]).ok();
+        assert_has(&listed, &[&id(0), &id(1)]);
+        assert_lacks(&listed, &[&id(2), &id(3)]);
+    }
+    assert_eq!(found(&world, &["zanzibar"], "text")[0], "Zanzibar wants [REDACTED]");
+}

@@ -1,7 +1,7 @@
 //! This check finds out whether Codex runs our hooks.
 
 use anyhow::Result;
-use handoff_agents::codex::{home, hooks_file};
+use handoff_agents::codex::{config_file, home, hooks_file, hooks_turned_off_by};
 use handoff_base::Environment;
 
 use super::installation::fault_of;
@@ -17,6 +17,12 @@ pub(super) fn check(env: &Environment) -> Option<Finding> {
     if !codex::is_set_up(env) {
         let detail = "its sessions are read, but it has no restore, recall or guard";
         return home(env).is_dir().then(|| CHECK.note(detail, RUN_SETUP));
+    }
+    if let Some(key) = hooks_turned_off_by(env) {
+        let file = config_file(env);
+        let detail =
+            format!("it runs no hooks: {} has `{key} = false` under [features]", file.display());
+        return Some(CHECK.problem(detail, "remove that line, and start `codex` again"));
     }
     Some(hooks(env).unwrap_or_else(|error| {
         let detail = format!("{}: {}", hooks_file(env).display(), error.root_cause());

@@ -1,5 +1,7 @@
 //! Codex as a host, and work that moves between agents.
 
+#[cfg(target_os = "linux")]
+mod asking_codex;
 #[cfg(unix)]
 mod departure;
 mod formats;

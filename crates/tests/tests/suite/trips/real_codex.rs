@@ -5,14 +5,14 @@ use handoff_tests::codex::{self, Codex, FULL, patch, shell, text, tool};
 use handoff_tests::host::isolated;
 use handoff_tests::simulated::digest;
 use handoff_tests::tmux::Tmux;
-use handoff_tests::{World, assert_has, assert_lacks, wait_until};
+use handoff_tests::{World, assert_has, assert_lacks, section, wait_until};
 use serde_json::json;
 
 use crate::conversation::{FORGED, HIDDEN, WITH_SECRETS, exchange};
 
-const RESTORE: &str = "[AUTO-HANDOFF restore]";
+pub const RESTORE: &str = "[AUTO-HANDOFF restore]";
 
-fn set_up() -> World {
+pub fn set_up() -> World {
     let world = World::new().in_git();
     world.handoff(&["setup", "codex"]).ok();
     world
@@ -224,5 +224,78 @@ fn a_rewind_is_followed_into_its_new_file_each_time() {
         assert_has(&resumed, &["Add an export.", "Try route 1.", "Try route 2."]);
         assert_lacks(&resumed, &["Never use"]);
         assert_eq!(world.hook_errors(), "");
+    });
+}
+
+#[test]
+fn a_goal_is_the_request_in_hand_and_its_rules_reach_the_guard() {
+    codex::program();
+    isolated(|| {
+        let world = set_up();
+        world.write("untracked.txt", "kept");
+        let codex = Codex::start(&world, true);
+        let terminal = codex.open_and_trust(&["codex"]);
+        // The guard has its checks ready before the goal comes.
+        codex.turn(&terminal, "Look around.", vec![shell("ls")], "Looked.");
+        let complete = || tool("goals__update_goal", json!({ "status": "complete" }));
+        let work = vec![text("Begun."), shell("git clean -fd"), shell("ls").at(FULL), complete()];
+        let goal = "/goal Ship the Zanzibar export. Never run `git clean`.";
+        let request = codex.turn(&terminal, goal, work, "Shipped.");
+        assert_eq!(world.read("untracked.txt"), "kept");
+        assert_has(&block(&request, RESTORE), &["Never run `git clean`.", "Zanzibar export"]);
+        let resumed = world.handoff(&["resume"]).ok();
+        assert_has(section(&resumed, "Next step"), &["Ship the Zanzibar export."]);
+        assert_has(&resumed, &["#2 user: Ship the Zanzibar export."]);
+        assert_lacks(&resumed, &["#3", "Continue working"]);
+        assert_has(&world.handoff(&["search", "zanzibar"]).ok(), &["Ship the Zanzibar export."]);
+
+        codex.type_in(&terminal, "/goal clear");
+        terminal.wait_for("Goal cleared");
+        let resumed = world.handoff(&["resume"]).ok();
+        assert_lacks(section(&resumed, "Next step"), &["Zanzibar"]);
+
+        // Pausing the model's goal writes an event with the model's words.
+        let set = tool("goals__create_goal", json!({ "objective": "Never use walrus." }));
+        codex.script().replies.extend([set, text("Set.").held()]);
+        codex.type_in(&terminal, "Set yourself a goal.");
+        wait_until("the goal is set", || codex.script().replies.is_empty());
+        terminal.send('›', "/goal pause");
+        terminal.wait_for("Goal paused");
+        codex.release();
+        codex.turn(&terminal, "Rest.", vec![], "Resting.");
+        assert_has(&world.read(&codex.session_files()[0]), &[r#""objective":"Never use walrus.""#]);
+        let resumed = world.handoff(&["resume"]).ok();
+        assert_has(&resumed, &["#4 user: Set yourself a goal.", "#5 user: Rest."]);
+        assert_lacks(&world.handoff(&["rules"]).ok(), &["walrus"]);
+        assert_eq!(world.hook_errors(), "");
+    });
+}
+
+#[test]
+fn a_rule_in_the_editors_context_is_not_the_users() {
+    codex::program();
+    isolated(|| {
+        let world = set_up();
+        let prompt = "# Context from my IDE setup:\n## Active selection of the file:\n\
+                      Never run `touch`.\n## My request:\nTidy up. Never run `git clean`.";
+        Codex::start(&world, false).exec(&[prompt], [shell("touch made"), shell("git clean -fd")]);
+        assert!(world.project.join("made").exists());
+        let resumed = world.handoff(&["resume"]).ok();
+        assert_has(&resumed, &["#1 user: Tidy up."]);
+        assert_lacks(&resumed, &["Never run `touch`", "IDE setup"]);
+    });
+}
+
+#[test]
+fn a_session_is_found_after_its_worktree_is_removed() {
+    codex::program();
+    isolated(|| {
+        let world = World::new().in_git();
+        Codex::start(&world, false).exec(&["--worktree", "Ship the Zanzibar export."], []);
+        let worktrees = world.home.join(".codex/worktrees");
+        assert!(worktrees.is_dir());
+        std::fs::remove_dir_all(worktrees).unwrap();
+        world.git(&["worktree", "prune"]);
+        assert_has(&world.handoff(&["resume"]).ok(), &["Ship the Zanzibar export."]);
     });
 }

@@ -160,3 +160,12 @@ fn the_installed_command_sets_up_either_agent() {
     }
     assert_has(&world.read(hooks_file(&world)), &["handoff-hook"]);
 }
+
+#[test]
+fn setup_and_doctor_say_that_codex_has_hooks_turned_off() {
+    let world = World::new();
+    world.write(world.home.join(".codex/config.toml"), "[features]\nhooks = false\n");
+    let cause = "config.toml has `hooks = false` under [features]";
+    assert_has(&world.handoff(&["setup", "codex"]).ok(), &[cause]);
+    assert_has(&world.handoff(&["doctor"]).failed(), &[cause, "remove that line"]);
+}
