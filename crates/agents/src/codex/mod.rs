@@ -1,52 +1,67 @@
 //! `Codex` reads what Codex stores of its sessions, from 0.118 to 0.177, and `Input` reads what it
 //! sends to its hooks.
 
+mod cache;
+mod compressed;
 mod config;
+mod exec;
+mod exec_events;
 mod files;
+mod goal;
+#[cfg(test)]
+mod goal_tests;
 mod history;
+#[cfg(test)]
+mod history_tests;
 mod hooks;
+mod launch;
+mod rollback;
 mod rollout;
 mod script;
+mod speech;
 mod tail;
+#[cfg(test)]
+mod testing;
 #[cfg(test)]
 mod tests;
 mod tool;
+mod worktree;
 
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use handoff_base::Environment;
+use handoff_base::{Environment, Timestamp, store};
+use handoff_session::Session;
 use handoff_session::call::{CallKind, ToolCall};
-use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Speech};
+use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Extent, Speech};
 use handoff_session::gauge::Window;
-use handoff_session::trip;
 
-pub use self::config::trusted_hooks;
+pub use self::config::{config_file, hooks_turned_off_by, trusted_hooks};
 pub use self::files::home;
 pub(super) use self::hooks::{CAP_BYTES, gauge_of};
 pub use self::hooks::{
     HOOK_ARGUMENT, HOOK_EVENTS, Input, TIME_LIMIT, UNCAPPED_ARGUMENT, hooks_file,
 };
-use crate::{AfterCompaction, Host, UsageHistory, claude, id_of_path};
-
-/// Codex's editor extensions put the open files and the selection before this.
-const REQUEST_HEADING: &str = "## My request for Codex:";
-/// `/import` replays a Claude Code session as text, with Claude Code's own lines as the user's.
-const IMPORTED_OPENINGS: [&str; 5] = [
-    "This session is being continued from",
-    "<command-",
-    "<local-command-",
-    "<bash-",
-    "<task-notification>",
-];
+pub(super) use self::worktree::{RemovedWorktrees, folder as worktrees_folder};
+use crate::model::{Answer, Question};
+use crate::{AfterCompaction, Host, UsageHistory, id_of_path};
 
 pub struct Codex;
 
 impl EventSource for Codex {
     fn agent(&self) -> &'static str {
         "codex"
+    }
+
+    fn extent(&self, transcript: &Path) -> Result<Option<Extent>> {
+        let opened = compressed::open(transcript, u64::MAX)?;
+        Ok(opened.map(|(_, length)| Extent { length, revision: None }))
+    }
+
+    fn bytes_in(&self, transcript: &Path, bytes: Range<u64>) -> Option<Vec<u8>> {
+        compressed::read_range(transcript, bytes)
     }
 
     fn read(
@@ -62,19 +77,13 @@ impl EventSource for Codex {
         history::is_rewritten(transcript)
     }
 
+    fn has_rollback(&self, transcript: &Path, bytes: Range<u64>) -> bool {
+        // If it cannot be read, the reading that follows says why.
+        history::has_rollback(transcript, bytes).unwrap_or(false)
+    }
+
     fn speech(&self, prompt: &str) -> Option<Speech> {
-        let prompt = prompt.trim();
-        if trip::is_prompt(prompt) {
-            return None;
-        }
-        if IMPORTED_OPENINGS.iter().any(|opening| prompt.starts_with(opening)) {
-            return claude::speech::read(prompt);
-        }
-        let words = match prompt.split_once(REQUEST_HEADING) {
-            Some((_, request)) if prompt.starts_with("# ") => request.trim(),
-            _ => prompt,
-        };
-        (!words.is_empty()).then(|| Speech::Words(words.to_owned()))
+        speech::read(prompt)
     }
 
     fn kind_of(&self, tool: &str) -> CallKind {
@@ -114,6 +123,10 @@ impl Host for Codex {
         files::header(transcript)?.cwd
     }
 
+    fn last_changed(&self, transcript: &Path) -> Option<Timestamp> {
+        store::modified(&compressed::current_path(transcript))
+    }
+
     fn after_compactions(
         &self,
         transcript: &Path,
@@ -123,6 +136,14 @@ impl Host for Codex {
     }
 
     fn usage_history(&self, _: &Environment, transcript: &Path) -> Result<(UsageHistory, Window)> {
-        files::usage_history(transcript)
+        history::usage_history(transcript)
+    }
+
+    fn ask(&self, session: &Session<'_>, question: &Question<'_>) -> Answer {
+        exec::ask(session, question)
+    }
+
+    fn is_cache_warm(&self, session: &Session<'_>) -> Result<bool> {
+        cache::is_warm(session)
     }
 }
