@@ -37,7 +37,7 @@ pub fn is_warm(session: &Session<'_>) -> Result<bool> {
     }
     let Some((_, window)) = tail::usage(path)? else { return Ok(false) };
     let used = count("total_tokens");
-    let limit = with_users_limit(session.env, &session.state.host.pid, window).compacts_at;
+    let limit = with_users_limit(session.env, session.state.host.launch, window).compacts_at;
     // Past the user's limit, the session compacts before any reply could come.
     if used >= limit || used.plus(ADDED_TOKENS) >= window.compacts_at {
         return Ok(false);

@@ -4,12 +4,15 @@
 use std::path::PathBuf;
 
 use handoff_base::{Environment, Tokens, store};
+use handoff_session::gauge::CompactionSettings;
 use toml::de::{DeTable, DeValue};
 
 use super::home;
 use super::launch::Launch;
 
 pub const LIMIT_KEY: &str = "model_auto_compact_token_limit";
+/// Codex lowers this to what the model can take.
+pub const NO_LIMIT: Tokens = Tokens(i32::MAX as u64);
 /// The second is the older name, which Codex still takes (0.177.3).
 const HOOKS_KEYS: [&str; 2] = ["hooks", "codex_hooks"];
 
@@ -18,17 +21,24 @@ pub fn config_file(env: &Environment) -> PathBuf {
 }
 
 /// Returns the size at which the user has Codex compact. A session's file does not show it.
-pub fn compaction_limit(env: &Environment, launch: &Launch) -> Option<Tokens> {
-    let profile = launch.profile.as_deref();
+pub fn compaction_limit(env: &Environment, launch: CompactionSettings) -> Option<Tokens> {
+    launch.window.or_else(|| parse_limit(&read(env), None))
+}
+
+/// Returns the limit that a command line gives in place of the file's. It is worked out once for a
+/// turn, since a look at the process is too slow for every tool call.
+pub fn of_launch(env: &Environment, launch: &Launch) -> CompactionSettings {
     let of_flags = launch.overrides.iter().rev().find_map(|setting| parse_limit(setting, None));
-    let of_profile_file = || {
-        let file = home(env).join(format!("{}.config.toml", profile?));
-        parse_limit(&store::read_text_lossy(&file).ok()??, None)
+    let of_profile = || {
+        if launch.ignores_user_config {
+            return Some(NO_LIMIT);
+        }
+        let profile = launch.profile.as_deref()?;
+        let file = store::read_text_lossy(&home(env).join(format!("{profile}.config.toml")));
+        parse_limit(&file.ok().flatten().unwrap_or_default(), None)
+            .or_else(|| parse_limit(&read(env), Some(profile)))
     };
-    if launch.ignores_user_config {
-        return of_flags;
-    }
-    of_flags.or_else(of_profile_file).or_else(|| parse_limit(&read(env), profile))
+    CompactionSettings { window: of_flags.or_else(of_profile), ..CompactionSettings::default() }
 }
 
 /// Returns the key that turns all hooks off, if the user has set one so.
@@ -128,7 +138,7 @@ mod tests {
             ("KEY = -7", None),
             ("", None),
         ] {
-            let limit = compaction_limit(&home_with(config).env, &Launch::default());
+            let limit = compaction_limit(&home_with(config).env, CompactionSettings::default());
             assert_eq!(limit, expected.map(Tokens), "{config}");
         }
     }
@@ -145,10 +155,10 @@ mod tests {
             ("codex -p other", Some(1)),
             ("codex -- -p new", Some(1)),
             ("codex -c KEY=4 -p new --config=KEY=5", Some(5)),
-            ("codex exec --ignore-user-config", None),
+            ("codex exec --ignore-user-config", Some(NO_LIMIT.0)),
         ] {
             let words = Vec::from_iter(line.split(' ').map(|word| word.replace("KEY", LIMIT_KEY)));
-            let limit = compaction_limit(&home.env, &Launch::parse(&words));
+            let limit = compaction_limit(&home.env, of_launch(&home.env, &Launch::parse(&words)));
             assert_eq!(limit, expected.map(Tokens), "{line}");
         }
     }

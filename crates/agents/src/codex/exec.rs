@@ -16,7 +16,7 @@ use handoff_session::writer_state::WriterOutcome;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::config::LIMIT_KEY;
+use super::config::{LIMIT_KEY, NO_LIMIT};
 use super::exec_events::Events;
 use super::launch::Launch;
 use super::tail;
@@ -120,8 +120,7 @@ fn run(session: &Session<'_>, question: &Question<'_>) -> Result<Output, NoReply
     }
     if question.reach == Reach::Conversation {
         runner.repeat(&own, &REQUEST_SETTINGS);
-        // Codex lowers this to what the model can take.
-        runner.settings.push(format!("{LIMIT_KEY}={}", i32::MAX));
+        runner.settings.push(format!("{LIMIT_KEY}={}", NO_LIMIT.0));
         // `resume` would write to the session's file, even with `--ephemeral`.
         words.extend(["fork", &session.id]);
     } else {

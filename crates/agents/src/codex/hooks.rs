@@ -14,7 +14,7 @@ use handoff_base::{Environment, running, text};
 use handoff_rules::check::Intent;
 use handoff_session::call::{CallKind, Detail, ToolCall};
 use handoff_session::event::{Compacted, storable};
-use handoff_session::gauge::{Gauge, Usage, Window};
+use handoff_session::gauge::{CompactionSettings, Gauge, Usage, Window};
 use handoff_session::private::Fingerprints;
 use handoff_session::{Session, State};
 
@@ -60,6 +60,7 @@ pub struct Input<'a> {
 struct UsageReading {
     found: Option<(Usage, Window)>,
     process: Option<String>,
+    launch: CompactionSettings,
 }
 
 pub fn hooks_file(env: &Environment) -> PathBuf {
@@ -246,14 +247,17 @@ impl HookInput for Input<'_> {
 
     fn measure(&self, state: &State) -> Box<dyn Measurement + '_> {
         // A session changes its process only between turns, and one with a goal may have no prompt.
-        let is_turn_start = self.event_name() == Some("UserPromptSubmit");
-        let process =
-            if is_turn_start || state.host.pid.is_empty() { self.process() } else { None };
-        let pid = process.as_ref().unwrap_or(&state.host.pid);
+        let is_turn_start = matches!(self.event_name(), Some("UserPromptSubmit" | "SessionStart"));
+        let process = if is_turn_start || state.window.is_none() { self.process() } else { None };
+        let launch = match &process {
+            Some(pid) => config::of_launch(self.env, &Launch::of(pid)),
+            None => state.host.launch,
+        };
         let found =
             self.transcript().and_then(|path| problems::or_log(self.env, tail::usage(path))?);
-        let found = found.map(|(usage, window)| (usage, with_users_limit(self.env, pid, window)));
-        Box::new(UsageReading { found, process })
+        let found =
+            found.map(|(usage, window)| (usage, with_users_limit(self.env, launch, window)));
+        Box::new(UsageReading { found, process, launch })
     }
 }
 
@@ -261,6 +265,7 @@ impl Measurement for UsageReading {
     fn apply(&self, state: &mut State, threshold: Threshold) -> Gauge {
         if let Some(process) = &self.process {
             state.host.pid.clone_from(process);
+            state.host.launch = self.launch;
         }
         let (usage, window) = self.found.unwrap_or(unmeasured(state));
         state.window = Some(window);
@@ -272,11 +277,15 @@ impl Measurement for UsageReading {
 pub fn gauge_of(env: &Environment, state: &State, threshold: Threshold) -> Result<Gauge> {
     let found = state.transcript.as_deref().map(tail::usage).transpose()?.flatten();
     let (usage, window) = found.unwrap_or(unmeasured(state));
-    Ok(Gauge { usage, window: with_users_limit(env, &state.host.pid, window), threshold })
+    Ok(Gauge { usage, window: with_users_limit(env, state.host.launch, window), threshold })
 }
 
-pub(super) fn with_users_limit(env: &Environment, pid: &str, window: Window) -> Window {
-    let limit = config::compaction_limit(env, &Launch::of(pid)).unwrap_or(window.compacts_at);
+pub(super) fn with_users_limit(
+    env: &Environment,
+    launch: CompactionSettings,
+    window: Window,
+) -> Window {
+    let limit = config::compaction_limit(env, launch).unwrap_or(window.compacts_at);
     Window { compacts_at: limit.min(window.compacts_at), ..window }
 }
 
@@ -286,9 +295,8 @@ fn unmeasured(state: &State) -> (Usage, Window) {
 
 /// Returns the id of the hook's parent, unless that is a shell which will end with the hook.
 fn agent_process() -> Option<String> {
-    let parent = running::parent_id()?;
-    let program = running::Running::find(parent)?.program?;
-    program.file_name()?.to_str()?.starts_with("codex").then(|| parent.to_string())
+    let parent = running::parent_id()?.to_string();
+    Launch::of(&parent).is_codex.then_some(parent)
 }
 
 /// Each text is made to fit by itself. If several are joined, the last lines are left out.

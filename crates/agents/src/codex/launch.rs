@@ -5,8 +5,11 @@
 
 use std::path::{Path, PathBuf};
 
+use handoff_base::running::Running;
+
 #[derive(Default)]
 pub struct Launch {
+    pub is_codex: bool,
     /// It is `None` if the process is not known to be Codex's own binary.
     pub program: Option<PathBuf>,
     pub profile: Option<String>,
@@ -21,9 +24,11 @@ impl Launch {
             program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("codex"))
         };
         // Another program may have got the id since.
-        match program_and_words(pid) {
-            Some((program, words)) if is_codex(&program) => {
-                Self { program: program.is_file().then_some(program), ..Self::parse(&words) }
+        match pid.parse().ok().and_then(Running::find) {
+            Some(Running { program: Some(program), words, .. }) if is_codex(&program) => {
+                // An update may have removed the file.
+                let program = program.is_file().then_some(program);
+                Self { is_codex: true, program, ..Self::parse(&words) }
             }
             _ => Self::default(),
         }
@@ -52,10 +57,4 @@ impl Launch {
         }
         launch
     }
-}
-
-fn program_and_words(pid: &str) -> Option<(PathBuf, Vec<String>)> {
-    let program = std::fs::read_link(format!("/proc/{pid}/exe")).ok()?;
-    let command_line = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).ok()?;
-    Some((program, command_line.split_terminator('\0').map(str::to_owned).collect()))
 }

@@ -74,7 +74,7 @@ pub fn outcome(outcome: WriterOutcome, language: Language) -> &'static str {
         WriterOutcome::Refused => ("was refused by the model", "被模型拒绝"),
         WriterOutcome::Malformed => ("got a malformed reply", "回复格式不对"),
         WriterOutcome::MissingClaude => {
-            ("could not find `claude` on PATH", "在 PATH 中找不到 `claude`")
+            ("could not find `claude` or `codex` on PATH", "在 PATH 中找不到 `claude` 或 `codex`")
         }
         WriterOutcome::Late => ("was late: the compaction came first", "来迟了：压缩已先发生"),
         WriterOutcome::Failed => ("failed", "失败"),
