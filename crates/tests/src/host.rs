@@ -1,7 +1,7 @@
 //! The real Claude Code, headless or in tmux, with loopback as its only network. Linux only.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Once;
 use std::sync::mpsc::{self, Receiver};
@@ -23,6 +23,15 @@ pub fn is_isolated() -> bool {
 
 /// Runs the calling test again in network and mount namespaces of its own, where `body` is its body.
 pub fn isolated(body: impl FnOnce()) {
+    let name = std::any::type_name_of_val(&body);
+    let test = name.split_once("::").unwrap().1.trim_end_matches("::{{closure}}");
+    if let Some(printed) = again_in_isolation(&["--exact", test], body) {
+        assert!(printed.contains("1 passed"), "{test} did not run");
+    }
+}
+
+/// Runs this program again with `arguments`, and returns what it printed. In that run, it calls `body`.
+pub fn again_in_isolation(arguments: &[&str], body: impl FnOnce()) -> Option<String> {
     if is_isolated() {
         let interfaces = std::fs::read_to_string("/proc/net/dev").unwrap();
         assert_eq!(
@@ -31,21 +40,17 @@ pub fn isolated(body: impl FnOnce()) {
             "loopback is not the only network:\n{interfaces}"
         );
         Ran::of(World::new().command("ip").args(["link", "set", "lo", "up"])).ok();
-        return body();
+        body();
+        return None;
     }
     // These need the network that is about to go.
     plugin::staged();
     plugin::claude(PINNED_HOST);
     plugin::claude(FIRST_HOST_WITH_MODS);
     plugin::claude(OLDEST_HOST);
-    let test = std::any::type_name_of_val(&body)
-        .split_once("::")
-        .unwrap()
-        .1
-        .trim_end_matches("::{{closure}}");
     let mut again = Command::new("unshare");
-    again.arg("-rnm").arg(std::env::current_exe().unwrap()).args(["--exact", test]).env(MARK, "1");
-    assert!(Ran::of(&mut again).ok().contains("1 passed"), "{test} did not run");
+    again.arg("-rnm").arg(std::env::current_exe().unwrap()).args(arguments).env(MARK, "1");
+    Some(Ran::of(&mut again).ok())
 }
 
 impl World {
@@ -61,6 +66,16 @@ impl World {
         });
         self.write(self.config.join(".claude.json"), state.to_string());
         self.with("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    }
+
+    /// Returns a copy of the plugin, in which a test may change a file.
+    pub fn copy_of_plugin(&self) -> PathBuf {
+        let copy = self.root.join("plugin");
+        std::fs::create_dir(&copy).unwrap();
+        let parts = [".claude-plugin", "bin", "commands", "hooks", "skills"];
+        let parts = parts.map(|it| plugin::staged().join(it));
+        Ran::of(self.command("cp").arg("-R").args(parts).arg(&copy)).ok();
+        copy
     }
 
     /// Turns mods off as an organisation does, for every later session of this test.
@@ -184,6 +199,10 @@ impl Headless {
             .iter()
             .filter_map(|event| event["result"].as_str().or(event["content"].as_str()))
             .collect()
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.process.id()
     }
 
     /// Ends it as a user would, so that SessionEnd runs. Dropping it is a crash.

@@ -324,7 +324,11 @@ mod tests {
             (Hook::SessionStart, json!({ "source": "fork" }), "Some(SessionForked)"),
             (Hook::SessionStart, json!({ "source": "resume" }), "None"),
             (Hook::SubagentStop, json!({ "agent_type": "Explore" }), "None"),
-            (Hook::SubagentStop, json!({ "agent_type": "" }), "Some(SummaryWritten(None))"),
+            (
+                Hook::SubagentStop,
+                json!({ "agent_type": "" }),
+                "Some(SummaryWritten { text: None, has_form: false })",
+            ),
             (Hook::Stop, json!({ "hook_event_name": "SessionEnd" }), "Some(SessionEnded)"),
             (Hook::Stop, failed, "Some(TurnEnded { reply: None })"),
         ] {

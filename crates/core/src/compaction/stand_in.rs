@@ -11,7 +11,7 @@ use super::layer2;
 pub const OPENING: &str = "<writer-notes part=\"";
 const CLOSING: &str = "</writer-notes>";
 /// `hooks/hooks.json` has a hook for each. They hold all that the writer is asked for.
-const MAX_PARTS: usize = 4;
+pub(super) const MAX_PARTS: usize = 4;
 
 /// Returns the writer's notes of this window, if the record still has them and they fit a restore.
 pub(super) fn notes(record: &Record) -> Option<&WrittenNotes> {

@@ -1,5 +1,6 @@
 //! The tables in docs/performance.md.
 
+mod claude_mod;
 mod codex;
 mod growth;
 mod guard;
@@ -16,12 +17,13 @@ fn main() {
     handoff_tests::plugin::use_release_build();
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let tables: [(&str, fn()); 9] = [
+    let tables: [(&str, fn()); 10] = [
         ("codex", codex::run),
         ("growth", growth::run),
         ("guard", guard::run),
         ("hooks", hooks::run),
         ("memory", memory::run),
+        ("mod", claude_mod::run),
         ("search", search::run),
         ("sessions", sessions::run),
         ("tasks", tasks::run),

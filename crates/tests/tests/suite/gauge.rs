@@ -70,6 +70,21 @@ fn the_percentage_is_of_the_compaction_window() {
 }
 
 #[test]
+fn an_early_compaction_shows_a_smaller_window_unless_the_session_was_idle() {
+    for (minutes, compacts_at) in [(1, 100_000), (55, 167_000)] {
+        let replied = (chrono::Utc::now() - chrono::TimeDelta::minutes(minutes)).to_rfc3339();
+        let world = World::new();
+        let claude = Simulated::new(&world);
+        claude.say("Begin.");
+        let reply = json!({ "role": "assistant", "content": "Done.", "usage": { "input_tokens": 100_000 } });
+        claude.append(json!({ "type": "assistant", "timestamp": replied, "message": reply }));
+        claude.fire("PreCompact", json!({ "trigger": "auto" }));
+        let status = world.handoff(&["status", "--json"]).json();
+        assert_eq!(status["session"]["compacts_at"], compacts_at, "{replied}");
+    }
+}
+
+#[test]
 fn only_the_end_of_a_huge_transcript_is_needed() {
     let world = World::new();
     let claude = Simulated::new(&world);

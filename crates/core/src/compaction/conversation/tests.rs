@@ -162,5 +162,6 @@ proptest! {
 fn the_plugin_has_a_hook_for_each_part() {
     let hooks = include_str!("../../../../../hooks/hooks.json");
     let has_hook = |place: usize| hooks.contains(&format!(r#"["session-start", "{place}"]"#));
-    assert!((1..=super::MAX_PARTS).all(has_hook) && !has_hook(super::MAX_PARTS + 1));
+    let parts = super::MAX_PARTS + crate::compaction::stand_in::MAX_PARTS;
+    assert!((1..=parts).all(has_hook) && !has_hook(parts + 1));
 }

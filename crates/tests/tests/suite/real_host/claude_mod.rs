@@ -1,11 +1,10 @@
 //! The mod, with nothing set up but `--plugin-dir`.
 
 use std::fs;
-use std::path::PathBuf;
 
 use handoff_tests::api::{bash, text, tool};
 use handoff_tests::host::{Headless, Terminal, isolated};
-use handoff_tests::{Ran, World, assert_has, assert_lacks, files_below, plugin, wait_until};
+use handoff_tests::{World, assert_has, assert_lacks, files_below, plugin, wait_until};
 use serde_json::json;
 
 use super::{Setup, world};
@@ -20,15 +19,6 @@ fn terminal(world: &World) -> Terminal<'_> {
 
 fn headless(world: &World) -> Headless {
     Headless::bare(world, &["--plugin-dir", plugin::staged().to_str().unwrap()])
-}
-
-/// Returns a copy of the plugin, in which a test may change a file.
-fn copy_of_plugin(world: &World) -> PathBuf {
-    let copy = world.root.join("plugin");
-    fs::create_dir(&copy).unwrap();
-    let parts = [".claude-plugin", "bin", "commands", "hooks"].map(|it| plugin::staged().join(it));
-    Ran::of(world.command("cp").arg("-R").args(parts).arg(&copy)).ok();
-    copy
 }
 
 /// `scripts/check-js.sh` runs this for the file that it leaves.
@@ -246,7 +236,7 @@ fn a_subagent_has_the_tools_and_the_users_own_permission_rules_hold() {
 fn it_starts_no_process_for_a_tool_call() {
     isolated(|| {
         let world = world();
-        let plugin = copy_of_plugin(&world);
+        let plugin = world.copy_of_plugin();
         let ours = plugin::staged().join("bin/handoff");
         let counted =
             format!("#!/bin/sh\necho \"$1\" >>\"$HOME/calls\"\nexec '{}' \"$@\"\n", ours.display());
@@ -276,7 +266,7 @@ fn a_mod_that_is_refused_throws_or_hangs_costs_no_compaction() {
         ];
         for (file, content) in faults {
             let world = world();
-            let plugin = copy_of_plugin(&world);
+            let plugin = world.copy_of_plugin();
             fs::write(plugin.join(file), content).unwrap();
             let mut claude = Headless::bare(&world, &["--plugin-dir", plugin.to_str().unwrap()]);
             claude.ask("Never push to main.");

@@ -1,9 +1,10 @@
 use std::fs;
 
+use chrono::TimeDelta;
 use handoff_tests::api::{Reply, Request, bash, error, refusal, text, tool};
 use handoff_tests::host::{Headless, Terminal, isolated};
 use handoff_tests::plugin;
-use handoff_tests::{Ran, World, assert_has, assert_lacks, section, wait_until};
+use handoff_tests::{Ran, World, assert_has, assert_lacks, files_below, section, wait_until};
 use serde_json::{Value, json};
 
 use super::Setup;
@@ -377,6 +378,32 @@ fn it_runs_again_shortly_before_the_compaction() {
         claude.compact("Work went on.");
         assert_has(&claude.ask("Go on.").digest(), &["Excel needs", "Numbers needs semicolons"]);
         assert_eq!(claude.api.script().writer_requests.len(), 2);
+    });
+}
+
+#[test]
+fn it_runs_in_a_large_idle_session_just_before_the_cache_lapses() {
+    isolated(|| {
+        let world = Setup::WithMod.world();
+        let mut claude = Headless::start(&world, &[]);
+        claude.api.script().writer.push_back(text(NOTES));
+        claude.ask("Begin.");
+        claude.turn("Build the export.", [text("Built.").at(205_000)]);
+        world.wait_for_transcript("Built.");
+        assert_eq!(writer(&world)["last"], Value::Null);
+        // The test cannot wait four minutes, so the reply is made that old.
+        let transcript = files_below(&world.config.join("projects"));
+        let transcript =
+            transcript.into_iter().find(|it| world.read(it).contains("Built.")).unwrap();
+        let lines = world.read(&transcript);
+        let reply = lines.lines().rfind(|line| line.contains("cache_read_input_tokens")).unwrap();
+        let mut aged: Value = serde_json::from_str(reply).unwrap();
+        aged["timestamp"] = (chrono::Utc::now() - TimeDelta::seconds(238)).to_rfc3339().into();
+        world.write(&transcript, lines.replace(reply, &aged.to_string()));
+        claude.command("/handoff-status");
+        assert_eq!(outcome(&world), "written");
+        claude.compact("Work went on.");
+        assert_has(&claude.ask("Go on.").digest(), &["Excel needs a BOM"]);
     });
 }
 
