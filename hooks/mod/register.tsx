@@ -44,7 +44,13 @@ export const register: Register = (on) => {
   on("session.compact", ($, e, next) => {
     if (e.agentId !== undefined) return next(e);
     return withoutReports(async () => {
-      const event = { is_ahead_of_time: e.trigger === "precompute" };
+      // "Summarize up to here" leaves out later turns that still count.
+      const isWhole =
+        e.trigger === "manual" && e.messages.length === (await $.session.messages()).length;
+      const event = {
+        is_ahead_of_time: e.trigger === "precompute",
+        last_line: (isWhole ? e.messages.at(-1)?.handle : null) ?? null,
+      };
       const answer = await send(hostOf($), "compact", event, {
         custom_instructions: e.instructions,
       });

@@ -107,10 +107,11 @@ impl<'a> ModCall<'a> {
         })
     }
 
-    /// Returns the instructions for the summary: the user's own, if any, and then ours.
-    pub fn steer(&self, is_ahead_of_time: bool) -> Result<Option<String>> {
+    /// Returns the instructions for the summary: the user's own, if any, and then ours. If the
+    /// whole conversation is summarised, `last_line` is the id of its last line.
+    pub fn steer(&self, is_ahead_of_time: bool, last_line: Option<&str>) -> Result<Option<String>> {
         let Some(mut call) = self.recorded()? else { return Ok(None) };
-        let record = sessions::read(&call.session, call.deadline)?;
+        let record = call.read_summarised_up_to(last_line)?;
         // Nobody waits for a summary that is prepared ahead of time.
         let brevity =
             if is_ahead_of_time { Brevity::Full } else { Brevity::choose(&call, &record) };

@@ -25,7 +25,7 @@ pub fn is_isolated() -> bool {
 pub fn isolated(body: impl FnOnce()) {
     let name = std::any::type_name_of_val(&body);
     let test = name.split_once("::").unwrap().1.trim_end_matches("::{{closure}}");
-    if let Some(printed) = again_in_isolation(&["--exact", test], body) {
+    if let Some(printed) = again_in_isolation(&["--include-ignored", "--exact", test], body) {
         assert!(printed.contains("1 passed"), "{test} did not run");
     }
 }
@@ -80,7 +80,9 @@ impl World {
 
     /// Turns mods off as an organisation does, for every later session of this test.
     pub fn without_mods(self) -> Self {
-        self.write_managed("managed-settings.json", r#"{"allowManagedModsOnly": true}"#);
+        let guard = json!({ "options": { "allowManagedModsOnly": true } });
+        let settings = json!({ "pluginConfigs": { "cc-plugin-sec-default@builtin": guard } });
+        self.write_managed("managed-settings.json", &settings.to_string());
         self
     }
 
@@ -127,6 +129,8 @@ impl Headless {
             "--plugin-dir",
             plugin::staged().to_str().unwrap(),
             "--allowedTools=Bash,Write,Edit,Agent",
+            // 2.1.287 would start in auto mode, where a model of its own judges each command.
+            "--permission-mode=default",
         ];
         Self::bare(world, &[&ours, flags].concat())
     }

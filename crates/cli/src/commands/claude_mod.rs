@@ -29,6 +29,7 @@ enum Event {
     },
     Compact {
         is_ahead_of_time: bool,
+        last_line: Option<String>,
     },
     Rewind {
         last_kept: Option<String>,
@@ -73,8 +74,8 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
             let has_status_line = status_command.is_some_and(|it| it.contains(STATUS_LINE_PROGRAM));
             json!(call.report(&Report { window, has_status_line, is_idle })?)
         }
-        Event::Compact { is_ahead_of_time } => {
-            json!({ "instructions": call.steer(is_ahead_of_time)? })
+        Event::Compact { is_ahead_of_time, last_line } => {
+            json!({ "instructions": call.steer(is_ahead_of_time, last_line.as_deref())? })
         }
         Event::Rewind { last_kept } => json!(call.rewound(last_kept.as_deref())?),
         Event::Command { can_draw } => command(env, &call, payload, can_draw)?,
@@ -109,6 +110,10 @@ fn command(
     // Such a session has no folder in which a reply could be left.
     if call.is_off_the_record() {
         return Ok(Value::Null);
+    }
+    // The mod starts us in the plugin's folder, and a command may name a relative path.
+    if let Some(folder) = &payload.cwd {
+        _ = std::env::set_current_dir(folder);
     }
     // If the session cannot be begun, `config` must still be able to mend that.
     _ = call.begin_command();

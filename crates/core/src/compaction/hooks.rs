@@ -66,17 +66,13 @@ pub(crate) fn summary_written(
     if may_be_writers || !compaction.awaits_summary(env.now) {
         return Ok(Response::default());
     }
-    // Only a manual compaction can follow a rewind with no prompt between them to show it.
+    // Only a manual compaction can follow a rewind with no prompt between them to show it. The
+    // mod reports that before the compaction begins.
     let was_instant = compaction.is_within(INSTANT_SECONDS, env.now);
-    let last = if compaction.is_manual() { call.input.last_summarised(was_instant) } else { None };
-    let session = call.session.clone();
-    let updated = sessions::update(&mut call.session, Update::until(call.deadline), |open| {
-        if let Some(last) = &last {
-            open.note_summarised_up_to(&session, last, call.deadline);
-        }
-        Ok(())
-    })?;
-    let mut record = call.ready_to_show(updated.record);
+    let may_hide_rewind = compaction.is_manual() && call.session.state.live_mod().is_none();
+    let last = if may_hide_rewind { call.input.last_summarised(was_instant) } else { None };
+    let record = call.read_summarised_up_to(last.as_deref())?;
+    let mut record = call.ready_to_show(record);
     let summary = call.session.without_hidden(summary);
     record.file_summary(summary.clone(), env.now, SummarySource::Hook);
     restore::prepare(call, &record, Some(&Compacted { summary: Some(summary), kept: Vec::new() }));
@@ -135,6 +131,19 @@ impl<'a> HookCall<'a> {
             self.session.change(|state| state.is_saved = true);
         }
         Ok(saved.record)
+    }
+
+    /// Returns the record without the turns after the line `last`, which the user has rewound.
+    pub(crate) fn read_summarised_up_to(&mut self, last: Option<&str>) -> Result<Record> {
+        let session = self.session.clone();
+        let deadline = self.deadline;
+        let updated = sessions::update(&mut self.session, Update::until(deadline), |open| {
+            if let Some(last) = last {
+                open.note_summarised_up_to(&session, last, deadline);
+            }
+            Ok(())
+        })?;
+        Ok(updated.record)
     }
 
     /// Adds what long-term memory and the board hold now, and leaves out the files that are gone.

@@ -1,5 +1,7 @@
 //! Logs what happens between compactions, and catches up when a turn or the session ends.
 
+use std::path::Path;
+
 use anyhow::Result;
 use handoff_agents::hook_input::Response;
 use handoff_base::store::problems;
@@ -131,7 +133,12 @@ pub(super) fn turn_ended(call: &mut HookCall<'_>, reply: Option<&str>) -> Result
     let response = finished.and(save_point::check(call));
     let reply = call.session.without_hidden(storable(notes));
     let now = call.session.env.now;
-    sessions::update(&mut call.session, Update::until(call.deadline), |open| {
+    let mut how = Update::until(call.deadline);
+    // A quick first turn can end before Claude Code has begun its transcript (2.1.139, 2.1.287).
+    if !call.session.state.transcript.as_deref().is_some_and(Path::exists) {
+        how = how.without_catching_up();
+    }
+    sessions::update(&mut call.session, how, |open| {
         if !notes.trim().is_empty() {
             open.note_last_reply(reply, now);
         }

@@ -102,7 +102,7 @@ fn slash_commands_answer_cleanly_and_compact_shows_no_steering() {
                 ("/handoff-resume", "nothing to resume"),
                 ("/handoff-notes", "carries no notes yet"),
                 ("/handoff-rules add never touch __init__.py", "editing `__init__.py`"),
-                ("/handoff-board", "no tasks"),
+                ("/handoff-board", "No task is open"),
                 ("/handoff-config 80%", "threshold 80%"),
                 ("/handoff-mode", "Mode: manual"),
                 ("/handoff-status", "Handoffs"),

@@ -59,7 +59,10 @@ fn the_summary_is_a_full_one_if_nothing_can_stand_in_for_it_or_the_user_asks_for
                 _ => command = "/compact keep the schema",
             }
             let request = claude.turn(command, []).pop().unwrap().latest();
-            assert_has(&request, &["After the summary, go through", &command["/compact".len()..]]);
+            assert_has(
+                &request,
+                &["After the summary, go through", command["/compact".len()..].trim()],
+            );
             assert_lacks(&request, &[QUICK]);
             assert_lacks(&claude.ask("Go on.").text(), &["<writer-notes"]);
         }

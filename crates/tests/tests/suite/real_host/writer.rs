@@ -232,7 +232,7 @@ fn shows_bad_replies(setup: Setup) {
         (vec![error(500); 9], "failed", "500"),
         // A mod is not told that a reply was a refusal.
         if setup.has_mod() {
-            (vec![refusal(); 9], "failed", "failed")
+            (vec![refusal(); 9], "malformed", "I cannot help")
         } else {
             (vec![refusal(); 9], "refused", "was refused")
         },
@@ -318,9 +318,13 @@ fn without_the_mod_on_a_token_login_it_says_so_and_is_not_tried_again() {
 fn through_the_mod_it_runs_once_on_a_token_login_with_no_proc() {
     isolated(|| {
         let world = Setup::WithMod.small_window().with("CLAUDE_CODE_OAUTH_TOKEN", "made-up-token");
-        // The test has a mount namespace of its own, so nothing else loses its /proc.
+        let mut claude = Headless::start(&world, &[]);
+        // Claude Code itself cannot start without /proc. The test has a mount namespace of its own.
+        claude.turn("/context", []);
         Ran::of(world.command("mount").args(["-t", "tmpfs", "none", "/proc"])).ok();
-        let mut claude = past_the_save_point(&world, &[], [text(NOTES)], false);
+        claude.api.script().writer.push_back(text(NOTES));
+        claude.ask("Never push to main.");
+        claude.turn("Build it.", [text("Built.").at(125_000)]);
         assert_eq!(outcome(&world), "written");
         let fork = claude.api.script().writer_requests[0].clone();
         assert_same_prefix(&claude.api.script().requests.last().unwrap().body, &fork.body);

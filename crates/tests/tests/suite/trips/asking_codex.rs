@@ -9,7 +9,7 @@ use super::real_codex::{RESTORE, block, set_up};
 
 const NOTES: &str = "## 1. Current task and progress\nThe export.\n\
     ## 2. Key context: architecture and conventions\nThree layers.\n## 3. Completed work\nThe rows.\n\
-    ## 7. Current state\nGreen.\n# Digest\n## State\n- The header row is half done\n## Next\n- Finish it";
+    ## 7. Current state\nGreen.\n# Digest\n## Notes\nPITFALL: Excel needs a BOM";
 const PAST_SAVE_POINT: u64 = FULL - 4_000;
 
 /// The user has a hook, a notifier and MCP servers. Each leaves a file if a question starts it.
@@ -96,7 +96,7 @@ fn assert_written_from_the_cache(world: &World, codex: &Codex<'_>) {
 
 fn assert_restored(world: &World, codex: &Codex<'_>) {
     let request = codex.script().requests.last().unwrap().clone();
-    assert_has(&block(&request, RESTORE), &["The header row is half done", "Finish it"]);
+    assert_has(&block(&request, RESTORE), &["Excel needs a BOM"]);
     assert_eq!(world.hook_errors(), "");
 }
 

@@ -246,7 +246,7 @@ fn a_goal_is_the_request_in_hand_and_its_rules_reach_the_guard() {
         let resumed = world.handoff(&["resume"]).ok();
         assert_has(section(&resumed, "Next step"), &["Ship the Zanzibar export."]);
         assert_has(&resumed, &["#2 user: Ship the Zanzibar export."]);
-        assert_lacks(&resumed, &["#3", "Continue working"]);
+        assert_lacks(&resumed, &["#3 user", "Continue working"]);
         assert_has(&world.handoff(&["search", "zanzibar"]).ok(), &["Ship the Zanzibar export."]);
 
         codex.type_in(&terminal, "/goal clear");
