@@ -23,6 +23,8 @@ use crate::hook_input::{Abilities, Allowance, HookEvent, HookInput, Measurement,
 /// Claude Code writes its logs about ten times a second.
 const MAX_LOG_LAG: Duration = Duration::from_millis(400);
 
+const FIRST_TO_NAME_COMPACTING_SUBAGENTS: [u32; 3] = [2, 1, 323];
+
 const SCHEDULING_TOOLS: [&str; 2] = ["CronCreate", "ScheduleWakeup"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -178,10 +180,11 @@ impl HookInput for Input<'_> {
             || (may_have_flag() && self.env.var("CLAUDE_PID").is_some_and(has_flag))
     }
 
-    /// At a compaction, 2.1.139 sends neither a `prompt_id` nor an `agent_id`, and 2.1.358 sends
-    /// both.
+    /// Claude Code states its release to hooks as in `AI_AGENT=claude-code_2-1-358_harness`.
     fn names_compacting_subagents(&self) -> bool {
-        self.payload.prompt_id.is_some()
+        let release = self.env.var("AI_AGENT").and_then(|agent| agent.split('_').nth(1));
+        let numbers = release.unwrap_or_default().split('-').map_while(|it| it.parse().ok());
+        numbers.ge(FIRST_TO_NAME_COMPACTING_SUBAGENTS)
     }
 
     fn scheduled_prompts(&self) -> Vec<String> {

@@ -95,7 +95,9 @@ fn every_source_file_that_the_architecture_page_names_exists() {
     for (name, path) in page.split('`').skip(1).step_by(2).filter_map(|code| code.split_once('/')) {
         let source = crates.join(name).join("src");
         if source.is_dir() {
-            assert!(source.join(path).exists(), "{name}/{path}");
+            // Both a crate and a folder of the plugin are called `hooks`.
+            let in_plugin = plugin::repository().join(name).join(path);
+            assert!(source.join(path).exists() || in_plugin.exists(), "{name}/{path}");
             checked += 1;
         }
     }

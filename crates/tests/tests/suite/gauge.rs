@@ -79,6 +79,7 @@ fn an_early_compaction_shows_a_smaller_window_unless_the_session_was_idle() {
         let reply = json!({ "role": "assistant", "content": "Done.", "usage": { "input_tokens": 100_000 } });
         claude.append(json!({ "type": "assistant", "timestamp": replied, "message": reply }));
         claude.fire("PreCompact", json!({ "trigger": "auto" }));
+        claude.say("Go on.");
         let status = world.handoff(&["status", "--json"]).json();
         assert_eq!(status["session"]["compacts_at"], compacts_at, "{replied}");
     }

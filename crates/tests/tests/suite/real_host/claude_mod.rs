@@ -118,7 +118,7 @@ fn slash_commands_answer_cleanly_and_compact_shows_no_steering() {
             claude.send("/recall pnpm", [text("It is pnpm.")]);
             claude.wait_for("It is pnpm.");
             claude.send("/compact", []);
-            assert_lacks(&claude.wait_for("Compacted"), &["DECISION", "After the summary"]);
+            assert_lacks(&claude.wait_for("Compacted"), &["PITFALL", "After the summary"]);
             let request =
                 claude.api.script().requests.iter().rfind(|it| it.is_compaction()).cloned();
             assert_has(&request.unwrap().latest(), &["After the summary"]);

@@ -84,7 +84,8 @@ fn as_cached(value: &Value) -> Value {
 fn assert_same_prefix(parent: &Value, fork: &Value) {
     assert_eq!((&fork["model"], &fork["tools"]), (&parent["model"], &parent["tools"]));
     // The first block is the billing line.
-    assert_eq!(fork["system"].as_array().unwrap()[1..], parent["system"].as_array().unwrap()[1..]);
+    let system = |body: &Value| as_cached(&body["system"].as_array().unwrap()[1..].into());
+    assert_eq!(system(fork), system(parent));
     for (ours, theirs) in
         fork["messages"].as_array().unwrap().iter().zip(parent["messages"].as_array().unwrap())
     {
