@@ -183,7 +183,7 @@ impl HookInput for Input<'_> {
     /// Claude Code states its release to hooks as in `AI_AGENT=claude-code_2-1-358_harness`.
     fn names_compacting_subagents(&self) -> bool {
         let release = self.env.var("AI_AGENT").and_then(|agent| agent.split('_').nth(1));
-        let numbers = release.unwrap_or_default().split('-').map_while(|it| it.parse().ok());
+        let numbers = release.unwrap_or_default().split('-').map_while(|it| it.parse::<u32>().ok());
         numbers.ge(FIRST_TO_NAME_COMPACTING_SUBAGENTS)
     }
 
