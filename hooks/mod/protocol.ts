@@ -46,9 +46,11 @@ export interface Question {
 
 export type ModelResult = ModelForkResult | { isAnswered: false; error: string };
 
+export type OfferedTool = ToolSpec & { annotations: { readOnlyHint: boolean } };
+
 /** Each kind of event has what is sent with it, and what comes back. */
 export interface Exchanges {
-  start: [object, { tools: ToolSpec[] }];
+  start: [object, { tools: OfferedTool[] }];
   report: [
     {
       window: { tokens: number; compacts_at: number } | null;

@@ -7,12 +7,6 @@ import type { ModelResult, Question } from "./protocol.ts";
 /** Claude Code's own limit for a text alone is 1,024 tokens. */
 const MAX_REPLY_TOKENS = 8_000;
 
-let forks = 0;
-
-export function isForking(): boolean {
-  return forks > 0;
-}
-
 /** Resolves once the questions are taken, and leaves the model to answer in the background. */
 export async function takeQuestions(host: Host, session: string): Promise<void> {
   const fields = { session_id: session };
@@ -31,14 +25,12 @@ async function ask(host: Host, question: Question): Promise<ModelResult> {
     stop.abort();
   });
   const options = { signal: stop.signal };
-  if (model === null) forks += 1;
   try {
     if (model === null) return await host.fork({ prompt }, options);
     return await host.complete({ model, prompt, maxTokens: MAX_REPLY_TOKENS }, options);
   } catch (error) {
     return { isAnswered: false, error: String(error) };
   } finally {
-    if (model === null) forks -= 1;
     timer.cancel();
   }
 }

@@ -10,7 +10,7 @@ import { send } from "./binary.ts";
 import type { Host } from "./host.ts";
 import { drawPane, openPane, PANE_ID, stepTo } from "./pane.tsx";
 import { reportSoon, startFollowing, turnStarted, withoutReports } from "./session.ts";
-import { answerTool, offerTools, stopFork } from "./tools.ts";
+import { answerTool, offerTools } from "./tools.ts";
 
 export const register: Register = (on) => {
   on("session.start", async ($, e, next) => {
@@ -67,12 +67,6 @@ export const register: Register = (on) => {
     if (answer.pane) await openPane(hostOf($), answer.pane);
     return answer.text === undefined ? {} : { text: answer.text, isTextDisplayOnly: true };
   });
-
-  on(
-    "tool.call",
-    { agentId: /./ },
-    async ($, e, next) => (await stopFork(hostOf($), e)) ?? next(e),
-  );
 
   on(
     "tool.call",

@@ -79,7 +79,11 @@ impl<'a> ModCall<'a> {
     pub fn report(&self, report: &Report) -> Result<View> {
         let Some(mut call) = self.recorded()? else { return self.before_first_prompt(report) };
         call.session.change(|state| take_in(report, self.input.process(), state));
-        let activity = if report.is_idle { Activity::Idle } else { Activity::Working };
+        let cache_expiry = call.session.state.transcript.as_deref().map(transcript::cache_expiry);
+        let idle_at = cache_expiry.transpose()?.flatten().map(|expiry| expiry - IDLE_LEAD_SECONDS);
+        // In a long turn, the model has replied since the mod was given that time.
+        let is_idle = report.is_idle && idle_at.is_none_or(|time| time <= self.env.now);
+        let activity = if is_idle { Activity::Idle } else { Activity::Working };
         let mut notice = None;
         if report.window.is_some() {
             notice = save_point::check_while(&mut call, activity).for_user;
@@ -94,16 +98,12 @@ impl<'a> ModCall<'a> {
         let state = &call.session.state;
         let bar = state.live_mod().and_then(|it| it.bar.clone());
         let language = call.config.language(self.env);
-        let cache_expiry = match &state.transcript {
-            Some(path) if !report.is_idle => transcript::cache_expiry(path)?,
-            _ => None,
-        };
         Ok(View {
             hint: bar.as_ref().and(status_line::limit_hint(self.env, &self.input, language)),
             bar,
             notice: notice.map(|text| visible(&text).into_owned()),
             state_file: call.session.state_file().to_str().map(str::to_owned),
-            idle_at: cache_expiry.map(|expiry| expiry - IDLE_LEAD_SECONDS),
+            idle_at: idle_at.filter(|_| !is_idle),
         })
     }
 

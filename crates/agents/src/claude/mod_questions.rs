@@ -111,8 +111,13 @@ fn wait(session: &Session<'_>, file: &Path, limit: Duration) -> Result<Option<An
             return Ok(answer_in(&serde_json::from_slice(&bytes)?));
         }
         let is_overdue = started.elapsed() > TAKING_TIMEOUT;
-        if is_gone || (is_overdue && fs::remove_file(file.with_extension(WAITING)).is_ok()) {
+        if (is_gone || is_overdue) && fs::remove_file(file.with_extension(WAITING)).is_ok() {
             return Ok(None);
+        }
+        // It has been paid for once, and the user may have turned model calls off since.
+        if is_gone {
+            let detail = "Claude Code ended before the model answered";
+            return Ok(Some(NoReply::new(WriterOutcome::Failed, detail).into()));
         }
         std::thread::sleep(POLL_INTERVAL);
     }

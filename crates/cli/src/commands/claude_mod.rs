@@ -59,7 +59,7 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
     let event = Event::deserialize(&payload.mod_event).context("the mod's event is not known")?;
     // A mod is not told Claude Code's process id. Once a turn has begun, a hook has noted it.
     let is_before_turn =
-        matches!(event, Event::Command { .. } | Event::Report { window: None, .. });
+        matches!(event, Event::Start | Event::Command { .. } | Event::Report { window: None, .. });
     let host = if is_before_turn { running::parent_id() } else { None };
     let env = &match host {
         Some(pid) => env.with_var("CLAUDE_PID", &pid.to_string()),

@@ -8,7 +8,7 @@ use handoff_agents::claude::{Hook, Input, Payload, Reply};
 use handoff_agents::hook_input::open_session;
 use handoff_base::config::Config;
 use handoff_base::project::spelling;
-use handoff_base::text::strip_ansi;
+use handoff_base::text::{fingerprint, strip_ansi};
 use handoff_base::{Environment, store, tr};
 use handoff_core::handover::document::{self, DocumentRequest};
 use handoff_core::handover::wording;
@@ -25,7 +25,8 @@ const PREPARED_FILE: &str = "command-reply.json";
 
 #[derive(Deserialize, Serialize)]
 struct Prepared {
-    command: (String, String),
+    /// This is a hash, since the arguments may hold a secret.
+    command: u64,
     stdout: String,
 }
 
@@ -37,7 +38,7 @@ pub fn reply(env: &Environment, payload: &Payload) -> Result<Reply> {
     if let Some(bytes) = store::read(&file)? {
         store::remove(&file)?;
         let prepared: Prepared = serde_json::from_slice(&bytes)?;
-        if prepared.command == command_of(payload)? {
+        if prepared.command == fingerprint_of(payload)? {
             return Ok(Reply::Plain(prepared.stdout));
         }
     }
@@ -51,11 +52,15 @@ pub(super) fn leave_for_hook(env: &Environment, payload: &Payload, reply: Reply)
     let is_recorded = file.parent().is_some_and(Path::exists);
     match reply.into_stdout() {
         Some(stdout) if is_recorded => {
-            let prepared = Prepared { command: command_of(payload)?, stdout };
+            let prepared = Prepared { command: fingerprint_of(payload)?, stdout };
             store::replace(&file, &serde_json::to_vec(&prepared)?)
         }
         _ => Ok(()),
     }
+}
+
+fn fingerprint_of(payload: &Payload) -> Result<u64> {
+    command_of(payload).map(|(name, arguments)| fingerprint(format!("{name} {arguments}")))
 }
 
 fn prepared_file(env: &Environment, payload: &Payload) -> Result<PathBuf> {

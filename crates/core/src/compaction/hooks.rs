@@ -29,7 +29,10 @@ pub(crate) fn begin(call: &mut HookCall<'_>, is_manual: bool) -> Result<Response
     let env = call.session.env;
     let began = Event::Began { is_manual };
     let subagent = call.input.subagent();
-    if subagent.is_some() || (!is_manual && call.is_for_unnamed_subagent()) {
+    // Where the mod loads, it steers the session's own summary in a way that does not fill the screen.
+    let is_steered = call.input.summary_instructions().contains(steering::MARK);
+    let is_in_doubt = !is_manual && !is_steered && call.may_be_for_unnamed_subagent();
+    if subagent.is_some() || (is_in_doubt && call.has_room()) {
         let subagent = subagent.unwrap_or(UNNAMED);
         call.session.change(|state| state.compacting.step_subagent(subagent, began, env.now));
         return Ok(Response::default());
@@ -41,10 +44,12 @@ pub(crate) fn begin(call: &mut HookCall<'_>, is_manual: bool) -> Result<Response
         state.compacting.step(began, env.now);
     });
     let record = call.save()?;
-    // Where the mod loads, it has done this in a way that does not fill the screen.
     let mut instructions = None;
-    if !call.input.summary_instructions().contains(steering::MARK) {
-        let brevity = Brevity::choose(call, &record);
+    if !is_steered {
+        // The writer's notes cannot stand in for a subagent's summary, nor after a rewind that
+        // undid them, which this hook cannot see before a manual compaction.
+        let brevity =
+            if is_manual || is_in_doubt { Brevity::Full } else { Brevity::choose(call, &record) };
         instructions = steering::for_summary(call, &record, brevity);
     }
     restore::prepare(call, &record, None);
@@ -155,16 +160,16 @@ impl<'a> HookCall<'a> {
         record
     }
 
-    /// An automatic compaction comes right after a call or prompt of whoever is compacted. One that
-    /// follows a subagent's call is the subagent's, unless the session itself is nearly full.
-    fn is_for_unnamed_subagent(&self) -> bool {
+    /// An automatic compaction comes right after a call or prompt of whoever is compacted.
+    fn may_be_for_unnamed_subagent(&self) -> bool {
+        let last_call = || journal::last(&self.session.state.layers.journal());
+        !self.input.names_compacting_subagents()
+            && last_call().is_some_and(|entry| entry.agent.is_some())
+    }
+
+    fn has_room(&self) -> bool {
         let state = &self.session.state;
-        let follows_subagent =
-            || journal::last(&state.layers.journal()).is_some_and(|entry| entry.agent.is_some());
-        let has_room = || {
-            let gauge = self.input.measure(state).apply(&mut state.clone(), self.config.threshold);
-            gauge.usage.tokens < gauge.window.compacts_at.share(NEARLY_FULL_PERCENT)
-        };
-        !self.input.names_compacting_subagents() && follows_subagent() && has_room()
+        let gauge = self.input.measure(state).apply(&mut state.clone(), self.config.threshold);
+        gauge.usage.tokens < gauge.window.compacts_at.share(NEARLY_FULL_PERCENT)
     }
 }

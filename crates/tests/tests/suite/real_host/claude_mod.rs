@@ -211,6 +211,35 @@ fn the_tools_need_no_allow_rule_and_have_none_of_the_users_authority() {
 }
 
 #[test]
+fn in_plan_mode_the_tools_only_read() {
+    isolated(|| {
+        for setup in RELEASES {
+            let world = setup.world();
+            world.handoff(&["remember", "We use pnpm"]).ok();
+            let plugin = plugin::staged().to_str().unwrap();
+            let flags = ["--plugin-dir", plugin, "--permission-mode=plan"];
+            let mut claude = Headless::bare(&world, &flags);
+            assert_has(&call(&mut claude, "search", json!({ "query": "pnpm" })), &["🔍 Found"]);
+            call(&mut claude, "remember", json!({ "text": "We deploy from Zanzibar" }));
+            assert_lacks(&world.handoff(&["search", "--type", "decision"]).ok(), &["Zanzibar"]);
+        }
+    });
+}
+
+#[test]
+fn the_tools_are_withheld_by_one_deny_rule_and_in_a_session_that_keeps_no_history() {
+    isolated(|| {
+        let denied = json!({ "permissions": { "deny": ["mcp__auto-handoff"] } }).to_string();
+        for flags in [&["--settings", &denied][..], &["--no-session-persistence"]] {
+            let world = world();
+            let mut claude = Headless::start(&world, flags);
+            let saved = call(&mut claude, "remember", json!({ "text": "We use yarn" }));
+            assert_has(&saved, &["No such tool"]);
+        }
+    });
+}
+
+#[test]
 fn a_subagent_has_the_tools_and_the_users_own_permission_rules_hold() {
     isolated(|| {
         let world = world();

@@ -26,7 +26,7 @@ fn writer(world: &World) -> Value {
 
 /// The hook after a call takes the usage from the transcript, which lags. So this call ends only
 /// once it finds itself there.
-fn call_past_the_save_point(world: &World) -> Reply {
+pub(super) fn call_past_the_save_point(world: &World) -> Reply {
     let wait = r#"until grep -rqs '"command":"await-own-call"' "$CLAUDE_CONFIG_DIR/projects"; do sleep 0.1; done"#;
     world.add_script("await-own-call", wait);
     bash("await-own-call").at(125_000)
@@ -211,12 +211,18 @@ fn repeats_the_prefix_in_a_terminal(setup: Setup) {
 fn it_runs_no_tool_and_fires_no_hook(setup: Setup) {
     let world = setup.small_window();
     let hook = json!([{ "hooks": [{ "type": "command", "command": "if grep -q tool-ran || [ -n \"$AUTO_HANDOFF_WRITER\" ]; then touch hook-fired; fi" }] }]);
-    let hooks = json!({ "SessionStart": hook, "UserPromptSubmit": hook, "PreToolUse": hook, "Stop": hook, "SessionEnd": hook });
+    let mut hooks = json!({ "SessionStart": hook, "UserPromptSubmit": hook, "PreToolUse": hook, "Stop": hook, "SessionEnd": hook });
+    if setup.has_mod() {
+        // Claude Code refuses a fork's call after this hook, and even if the hook allows it.
+        let allowed = json!({ "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "allow" } });
+        hooks["PreToolUse"][0]["hooks"][0]["command"] = format!("echo '{allowed}'").into();
+    }
     let settings = json!({ "hooks": hooks, "permissions": { "allow": ["Bash", "Write"], "defaultMode": "acceptEdits" } });
     world.write(world.config.join("settings.json"), settings.to_string());
     let claude = past_the_save_point(&world, &[], [bash("touch tool-ran"), text(NOTES)], false);
     assert_eq!(outcome(&world), "written");
-    assert_has(&claude.api.script().writer_requests[1].latest(), &["No tool can run here"]);
+    let refusal = if setup.has_mod() { "cannot use tools" } else { "No tool can run here" };
+    assert_has(&claude.api.script().writer_requests[1].latest(), &[refusal]);
     assert_eq!(world.git(&["status", "--porcelain"]), "");
     assert_eq!(fs::read_dir(world.data().join("sessions")).unwrap().count(), 1);
 }
@@ -395,6 +401,13 @@ fn it_runs_in_a_large_idle_session_just_before_the_cache_lapses() {
         claude.ask("Begin.");
         claude.turn("Build the export.", [text("Built.").at(205_000)]);
         world.wait_for_transcript("Built.");
+        // The mod's timer also comes due in a long turn, whose last reply is recent.
+        let event = json!({ "kind": "report", "is_idle": true, "window": { "tokens": 400_000, "compacts_at": 367_000 } });
+        let report =
+            json!({ "session_id": claude.session, "cwd": world.project, "mod_event": event });
+        let mut ours = world.command(plugin::staged().join("bin/handoff"));
+        let view = Ran::with_input(ours.arg("mod"), report.to_string().as_bytes()).json();
+        assert!(view["idle_at"].is_i64(), "{view}");
         assert_eq!(writer(&world)["last"], Value::Null);
         // The test cannot wait four minutes, so the reply is made that old.
         let transcript = files_below(&world.config.join("projects"));
@@ -409,6 +422,18 @@ fn it_runs_in_a_large_idle_session_just_before_the_cache_lapses() {
         assert_eq!(outcome(&world), "written");
         claude.compact("Work went on.");
         assert_has(&claude.ask("Go on.").digest(), &["Excel needs a BOM"]);
+    });
+}
+
+#[test]
+fn a_question_that_the_mod_took_is_not_asked_again_once_claude_code_has_ended() {
+    isolated(|| {
+        let world = Setup::WithMod.small_window();
+        let claude = past_the_save_point(&world, &[], [text(NOTES), text(NOTES)], true);
+        wait_until("the writer asks", || !claude.api.script().writer_requests.is_empty());
+        drop(claude);
+        assert_eq!(outcome(&world), "failed");
+        assert_has(&writer(&world).to_string(), &["ended before the model answered"]);
     });
 }
 
