@@ -12,14 +12,14 @@ const OTHER_ROWS = 4;
 
 type Parts = Pick<Elements["terminal"], "Box" | "Button" | "Input" | "Text">;
 type Screen = "list" | "item" | "editor";
-/** On each screen, the element with this key has the keyboard at first. */
-const FIRST_KEY: Record<Screen, string> = { list: "chosen", item: "back", editor: "text" };
 const STEPS: Partial<Record<string, number>> = { previous: -1, next: 1 };
 
 let pane: Pane | null = null;
 let chosen = 0;
 let screen: Screen = "list";
 let receipt = "";
+/** Claude Code empties a field when it is submitted, so each edit gets a field with a new key. */
+let edits = 0;
 
 export async function openPane(host: Host, opened: Pane): Promise<void> {
   pane = opened;
@@ -51,12 +51,14 @@ export function drawPane(host: Host, parts: Parts, rows: number): RenderElement 
   const { Box, Button, Input, Text } = parts;
   const { labels } = pane;
   const save = (text: string): void =>
-    void (text === item.text ? show(host, "list") : review(host, "edit", text));
+    void (text === item.text || text.trim() === ""
+      ? show(host, "list")
+      : review(host, "edit", text));
   return (
     <Box flexDirection="column" rowGap={1}>
       {screen === "editor" ? (
         <Input
-          key="text"
+          key={firstKey()}
           label={item.id}
           value={item.text}
           submitLabel={labels.save}
@@ -149,6 +151,12 @@ async function review(host: Host, action: Action, text?: string): Promise<void> 
 
 async function show(host: Host, wanted: Screen): Promise<void> {
   screen = wanted;
+  if (wanted === "editor") edits += 1;
   host.redraw();
-  await host.focus({ requestId: PANE_ID, key: FIRST_KEY[wanted] });
+  await host.focus({ requestId: PANE_ID, key: firstKey() });
+}
+
+/** On each screen, the element with this key has the keyboard at first. */
+function firstKey(): string {
+  return { list: "chosen", item: "back", editor: `text-${String(edits)}` }[screen];
 }

@@ -59,7 +59,10 @@ export interface Exchanges {
     },
     View,
   ];
-  compact: [{ is_ahead_of_time: boolean; last_line: string | null }, { instructions: string | null }];
+  compact: [
+    { is_ahead_of_time: boolean; last_line: string | null },
+    { instructions: string | null },
+  ];
   rewind: [{ last_kept: string | null }, null];
   command: [{ can_draw: boolean }, { text?: string; pane?: Pane } | null];
   review: [{ action: Action; id: string; text?: string }, { text: string; pane: Pane | null }];

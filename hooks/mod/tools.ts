@@ -27,7 +27,11 @@ export async function answerTool(host: Host, e: ToolCallInput): Promise<Answer |
     Object.entries(e).filter(([key]) => !ADDED_FIELDS.includes(key)),
   );
   // A call that a mod answers meets no permission check, so the user's rules and mode are heeded here.
-  const { decision, rule, reason = "It is not allowed." } = await host.checkTool({
+  const {
+    decision,
+    rule,
+    reason = "It is not allowed.",
+  } = await host.checkTool({
     tool: e.tool,
     input,
   });

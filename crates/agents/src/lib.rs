@@ -83,6 +83,10 @@ pub trait Host: EventSource {
         Ok(Vec::new())
     }
 
+    fn can_be_asked(&self) -> bool {
+        false
+    }
+
     /// Puts a question to a model through this agent, and waits for the answer.
     fn ask(&self, _session: &Session<'_>, _question: &Question<'_>) -> Answer {
         NoReply::from(anyhow!("{} cannot be asked", self.title())).into()

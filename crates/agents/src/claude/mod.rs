@@ -123,6 +123,10 @@ impl Host for ClaudeCode {
         transcript::after_compactions(transcript, openings)
     }
 
+    fn can_be_asked(&self) -> bool {
+        true
+    }
+
     fn ask(&self, session: &Session<'_>, question: &Question<'_>) -> Answer {
         mod_questions::ask(session, question).unwrap_or_else(|| headless::ask(session, question))
     }

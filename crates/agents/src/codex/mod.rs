@@ -139,6 +139,10 @@ impl Host for Codex {
         history::usage_history(transcript)
     }
 
+    fn can_be_asked(&self) -> bool {
+        true
+    }
+
     fn ask(&self, session: &Session<'_>, question: &Question<'_>) -> Answer {
         exec::ask(session, question)
     }

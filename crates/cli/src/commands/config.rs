@@ -140,7 +140,15 @@ pub fn mode(context: &Context<'_>, wanted: Option<&str>, out: &mut dyn Write) ->
             "模式：手动。继续记录日志，只在压缩时保存。",
         ),
     };
-    Ok(writeln!(out, "{meaning}")?)
+    writeln!(out, "{meaning}")?;
+    if wanted.is_none() {
+        let switched = context.language.pick(
+            "This switched the mode. Run the same command to switch back.",
+            "模式已切换。再运行一次即可切换回去。",
+        );
+        writeln!(out, "{switched}")?;
+    }
+    Ok(())
 }
 
 /// Says whether the plugin is at work here, and how.

@@ -57,11 +57,19 @@ pub fn list(entries: &[Entry], session: &str, language: Language) -> String {
     blocks.join("\n\n")
 }
 
-pub fn dropped(Entry { id, text, .. }: &Entry, language: Language) -> String {
+pub fn dropped(entry: &Entry, language: Language) -> String {
+    let Entry { id, text, .. } = entry;
+    let memory = short_memory_id(entry).map_or_else(String::new, |memory| {
+        tr!(
+            language,
+            "Its long-term memory {memory} no longer holds either. ",
+            "它的长期记忆 {memory} 也不再有效。"
+        )
+    });
     tr!(
         language,
-        "Dropped {id}: {text}\nThe model is told with your next message. To take this back, run `handoff notes edit {id} TEXT`.",
-        "已删除 {id}：{text}\n模型会随你的下一条消息得知。若要恢复，运行 `handoff notes edit {id} 内容`。"
+        "Dropped {id}: {text}\n{memory}The model is told with your next message. To take this back, run `handoff notes edit {id} TEXT`.",
+        "已删除 {id}：{text}\n{memory}模型会随你的下一条消息得知。若要恢复，运行 `handoff notes edit {id} 内容`。"
     )
 }
 

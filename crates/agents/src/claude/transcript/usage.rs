@@ -112,7 +112,9 @@ fn search(file: &File, length: u64, mark: &mut UsageMark) -> Result<Usage> {
                 let Some(after @ 1..) = line.compact_metadata["postTokens"].as_u64() else {
                     break (Usage::estimate(0), false);
                 };
-                break (Usage { tokens: Tokens(after), is_estimate: false }, !has_unmeasured_reply);
+                // Claude Code's figure counts the messages alone.
+                let tokens = UNSEEN_PREFIX.plus(Tokens(after));
+                break (Usage { tokens, is_estimate: true }, !has_unmeasured_reply);
             } else if line.kind == "assistant" {
                 match line.message.usage.and_then(|usage| usage.context_tokens()) {
                     Some(tokens) => break (Usage { tokens, is_estimate: false }, true),
@@ -191,8 +193,9 @@ mod tests {
 
     #[test]
     fn after_a_boundary_it_is_neither_the_old_figure_nor_zero() {
+        let with_prefix = Usage { tokens: Tokens(39_000), is_estimate: true };
         for (metadata, expected) in
-            [(json!({ "postTokens": 24_000 }), measured(24_000)), (json!({}), Usage::estimate(0))]
+            [(json!({ "postTokens": 24_000 }), with_prefix), (json!({}), Usage::estimate(0))]
         {
             let boundary = json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": metadata });
             assert_eq!(usage_of(&[reply(json!({ "input_tokens": 360_000 })), boundary]), expected);

@@ -17,7 +17,6 @@ use handoff_core::handover::saved::StateFinder;
 use handoff_core::sessions;
 use handoff_core::status_line::bar;
 use handoff_session::Session;
-use handoff_session::event::EventSource;
 use handoff_session::gauge::Gauge;
 use handoff_session::writer_state::WriterState;
 use serde::Serialize;
@@ -57,7 +56,6 @@ struct SessionStatus {
     carry_budget: Tokens,
     carried_tokens: Option<Tokens>,
     writer: WriterState,
-    /// Only Claude Code has one, since the writer is a copy of its session.
     #[serde(skip)]
     can_have_writer: bool,
     #[serde(skip)]
@@ -142,8 +140,7 @@ impl SessionStatus {
             carry_budget: config.carry.tokens(gauge.window.compacts_at),
             carried_tokens: state.last_restore.map(|restore| restore.conversation),
             writer: writer::state(session),
-            can_have_writer: handoff_agents::of(session).agent()
-                == handoff_agents::claude::ClaudeCode.agent(),
+            can_have_writer: handoff_agents::of(session).can_be_asked(),
             gauge,
         })
     }

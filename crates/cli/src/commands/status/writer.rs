@@ -50,6 +50,13 @@ pub fn lines(
         let colon = if run.detail.is_empty() { "" } else { ": " };
         lines.push(format!("{} ({ago}){colon}{}", outcome(run.outcome, language), run.detail));
     }
+    if state.stands_in_for_summary {
+        lines.push(tr!(
+            language,
+            "the last compaction was a quick one, which relied on its notes",
+            "上次压缩是快速压缩，依靠的是它的笔记"
+        ));
+    }
     let Spent { input, cache_read, output } = state.spent;
     if input.0 > 0 {
         let share = cache_read.percent_of(input);

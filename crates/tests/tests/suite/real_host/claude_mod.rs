@@ -158,6 +158,12 @@ fn in_the_pane_a_note_is_dropped_edited_and_kept_by_keyboard() {
             claude.wait_for("save");
             ["7", "Enter"].into_iter().for_each(|key| claude.press(key));
             claude.wait_for("V13 now reads");
+            for keys in [&["C-u", "Enter"][..], &["Enter"], &["Enter"]] {
+                claude.press("e");
+                assert_has(&claude.wait_for("[ back ]"), &["V13: Shard 13"]);
+                keys.iter().for_each(|key| claude.press(key));
+                assert_lacks(&claude.wait_for("Esc: close"), &["give the new text"]);
+            }
             claude.press("Escape");
             wait_until("the pane is closed", || !claude.screen().contains("Esc: close"));
 

@@ -42,10 +42,12 @@ fn the_summary_is_asked_for_what_is_new_and_the_notes_are_restored_whole(setup: 
     lines.iter().for_each(|line| assert_eq!(restored.matches(line).count(), 1, "{line}"));
     assert_has(&request.conversation(), &["Now the import."]);
     assert_lacks(&restored, &["Zx81Qw7", "persisted-output"]);
+    assert_has(&world.handoff(&["status"]).ok(), &["was a quick one"]);
 
     // The next window has no notes of its own yet.
     assert_lacks(&claude.compact("More went on.").latest(), &[QUICK]);
     assert_lacks(&claude.ask("And on.").text(), &["<writer-notes"]);
+    assert_lacks(&world.handoff(&["status"]).ok(), &["was a quick one"]);
     assert_eq!(world.hook_errors(), "");
 }
 

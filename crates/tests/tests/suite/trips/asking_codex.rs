@@ -58,6 +58,7 @@ fn outcome(world: &World) -> Value {
     wait_until("the writer ends", || {
         writer(world)["last"]["outcome"].as_str().is_some_and(|outcome| outcome != "running")
     });
+    assert!(world.handoff(&["status"]).ok().contains("Writer"));
     writer(world)["last"].take()
 }
 
