@@ -130,7 +130,8 @@ fn whatever_ends_a_kept_note_ends_its_memory() {
     let world = World::new();
     let claude = session(&world);
     let [dropped, struck, forgotten] = ["R1", "D1", "V1"].map(|id| keep(&world, id));
-    world.handoff(&["notes", "drop", "R1"]).ok();
+    let receipt = world.handoff(&["notes", "drop", "R1"]).ok();
+    assert_has(&receipt, &[&format!("memory {} no longer holds", &dropped[..8])]);
     world.handoff(&["forget", &forgotten]).ok();
     assert_lacks(digest(&claude.compact("OBSOLETE: D1")), &["push to main", "Redis", "8443"]);
     for memory in [dropped, struck] {
