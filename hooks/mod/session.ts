@@ -13,6 +13,8 @@ const TICK_MS = 500;
 let latest: { session: string; view: View | undefined } | undefined;
 /** A turn has begun in this session. Until then Claude Code has not settled when it will compact. */
 let workingSession: string | undefined;
+/** These are the figures at the start of the first turn, when the window may still be about to change. */
+let unsettled: string | undefined;
 let isReportDue = true;
 let compactions = 0;
 let ticking: Promise<void> | undefined;
@@ -29,7 +31,7 @@ export function reportSoon(): void {
   isReportDue = true;
 }
 
-/** Only a session's first turn waits, so that its hooks have the exact window from the start. */
+/** Only a session's first turn waits, so that its hooks have a window from the start. */
 export async function turnStarted(host: Host): Promise<void> {
   const session = await host.sessionId();
   if (session === workingSession) {
@@ -38,7 +40,15 @@ export async function turnStarted(host: Host): Promise<void> {
   }
   await ticking;
   workingSession = session;
+  const before = await figures(host);
   await report(host, session, false);
+  unsettled = before;
+}
+
+/** The window is settled once it has changed, or the model has replied. */
+async function figures(host: Host): Promise<string> {
+  const { breakdown } = (await host.usage()).context;
+  return JSON.stringify([breakdown?.autoCompactThreshold, breakdown?.apiUsage]);
 }
 
 /** Figures that are read during a compaction tell of a context that is about to go. */
@@ -54,6 +64,11 @@ export async function withoutReports<T>(compact: () => Promise<T>): Promise<T> {
 
 async function tick(host: Host): Promise<void> {
   const session = await host.sessionId();
+  // The next event may be the end of the turn, which can come after a compaction.
+  if (unsettled !== undefined && unsettled !== (await figures(host))) {
+    unsettled = undefined;
+    reportSoon();
+  }
   const idleAt = latest?.view?.idle_at ?? Infinity;
   const hasNews = isReportDue || session !== latest?.session;
   if (compactions === 0 && (hasNews || Date.now() >= idleAt * 1000)) {

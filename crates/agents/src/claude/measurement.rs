@@ -98,7 +98,13 @@ impl Measurement for UsageReading<'_> {
         if self.is_at_compaction && !self.usage.is_estimate {
             self.rules.note_compaction(facts, self.usage.tokens);
         }
-        let window = state.live_mod().and_then(|it| it.window).unwrap_or(inferred);
+        // The status line may hear of a new window before the mod does, and is not run again for it.
+        let is_outdated = |window| {
+            let share = self.payload.stated_share();
+            share.is_some_and(|(used, percent)| window::is_contradicted(window, used, percent))
+        };
+        let reported = state.live_mod().and_then(|it| it.window);
+        let window = reported.filter(|&window| !is_outdated(window)).unwrap_or(inferred);
         state.window = Some(window);
         Gauge { usage: self.usage, window, threshold }
     }

@@ -38,6 +38,12 @@ pub(super) fn note_model(facts: &mut HostFacts, model: Option<&str>, size: Optio
     facts.stated_size = size.or(facts.stated_size);
 }
 
+/// Returns whether the status line's percentage for `used` tokens is of some other window.
+pub(super) fn is_contradicted(window: Window, used: Tokens, percent: f64) -> bool {
+    let expected = used.percent_of(window.tokens) as f64;
+    (5.0..100.0).contains(&percent) && (expected - percent).abs() > 1.0
+}
+
 /// This holds the user's variables and settings, which decide the window together with the model.
 pub(super) struct WindowRules<'a> {
     pub env: &'a Environment,
@@ -73,8 +79,7 @@ impl WindowRules<'_> {
     /// The status line's percentage is of the true window. It is rounded, so the roundest window
     /// that fits it is taken.
     pub fn note_share(&self, facts: &mut HostFacts, used: Tokens, percent: f64) {
-        let expected = used.percent_of(self.infer(facts).tokens) as f64;
-        if (5.0..100.0).contains(&percent) && (expected - percent).abs() > 1.0 {
+        if is_contradicted(self.infer(facts), used, percent) {
             let window_at = |percent: f64| (used.0 as f64 * 100.0 / percent) as u64;
             let exact = window_at(percent);
             let possible = window_at(percent + 0.5)..=window_at(percent - 0.5);

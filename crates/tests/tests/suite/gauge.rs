@@ -1,7 +1,7 @@
 //! These tests cover the context figure, the save point and the status line.
 
 use handoff_tests::simulated::Simulated;
-use handoff_tests::{Ran, World, assert_has};
+use handoff_tests::{Ran, World, assert_has, plugin};
 use serde_json::{Value, json};
 
 fn large_model() -> Value {
@@ -51,6 +51,25 @@ fn usage_past_the_stated_window_raises_no_alarm() {
         claude.status_line(json!({ "context_window": { "context_window_size": 200_000 } })),
         "████░░░░░░ 36%/70%"
     );
+}
+
+#[test]
+fn the_mods_window_holds_unless_the_status_line_is_told_of_another() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Begin.");
+    used(&claude, json!({ "input_tokens": 100_000 }));
+    let window = json!({ "tokens": 1_000_000, "compacts_at": 967_000 });
+    let event = json!({ "kind": "report", "window": window, "is_idle": false });
+    let report = claude.payload("StatusLine", json!({ "mod_event": event })).to_string();
+    let mut ours = world.command(plugin::staged().join("bin/handoff"));
+    Ran::with_input(ours.arg("mod"), report.as_bytes()).ok();
+    assert_eq!(figure(&claude), "10%/70%");
+
+    let mut stated = large_model();
+    stated["context_window"]["current_usage"] = json!({ "input_tokens": 100_000 });
+    stated["context_window"]["used_percentage"] = 25.into();
+    assert_has(&claude.status_line(stated), &["25%/70%"]);
 }
 
 #[test]

@@ -71,8 +71,10 @@ fn the_bar_is_of_the_window_that_claude_code_really_uses() {
                 world.variables.remove("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC");
             }
             let claude = terminal(&world);
-            claude.send("Begin", [text("Begun.").at(100_000)]);
+            // A first turn may run up to a compaction, so the window must be right before it ends.
+            claude.send("Begin", [bash("until [ -e go ]; do sleep 0.1; done").at(100_000)]);
             claude.wait_for(bar);
+            world.write("go", "");
         }
     });
 }
@@ -279,8 +281,8 @@ fn it_starts_no_process_for_a_tool_call() {
         let flags = ["--plugin-dir", plugin.to_str().unwrap(), "--allowedTools=Bash"];
         let mut claude = Headless::bare(&world, &flags);
         claude.turn("Work.", (0..20).map(|step| bash("sleep 0.2").at(20_000 + step * 5_000)));
-        // It offers the tools, draws the first bar, and reports at the turn's start and end.
-        assert!((2..=5).contains(&world.read(world.home.join("calls")).lines().count()));
+        // It offers the tools, draws the first bar, and reports at the turn's start, first reply and end.
+        assert!((2..=6).contains(&world.read(world.home.join("calls")).lines().count()));
     });
 }
 
