@@ -20,8 +20,9 @@ fn saves_before_compacting(world: &World, flags: &[&str], save_point: u64, compa
     assert_eq!(go_to(save_point - 2_000), (false, false));
     assert_eq!(go_to(save_point + 2_000), (true, false));
     assert_eq!(go_to(compacts_at - 2_000), (true, false));
-    assert_eq!(go_to(compacts_at + 2_000), (true, true));
+    // This comes first, because Claude Code raises its point if a compaction leaves the context past it.
     assert_eq!(world.handoff(&["status", "--json"]).json()["session"]["compacts_at"], compacts_at);
+    assert_eq!(go_to(compacts_at + 2_000), (true, true));
 }
 
 #[test]
