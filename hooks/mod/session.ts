@@ -10,8 +10,10 @@ import { takeQuestions } from "./questions.ts";
 
 const TICK_MS = 500;
 
+type Usage = Awaited<ReturnType<Host["usage"]>>;
+
 let latest: { session: string; view: View | undefined } | undefined;
-/** A turn has begun in this session. Until then Claude Code has not settled when it will compact. */
+/** A turn has begun in this session. Until then no window is reported. */
 let workingSession: string | undefined;
 /** These are the figures at the start of the first turn, when the window may still be about to change. */
 let unsettled: string | undefined;
@@ -40,14 +42,11 @@ export async function turnStarted(host: Host): Promise<void> {
   }
   await ticking;
   workingSession = session;
-  const before = await figures(host);
-  await report(host, session, false);
-  unsettled = before;
+  unsettled = figures(await report(host, session, false));
 }
 
 /** The window is settled once it has changed, or the model has replied. */
-async function figures(host: Host): Promise<string> {
-  const { breakdown } = (await host.usage()).context;
+function figures({ context: { breakdown } }: Usage): string {
   return JSON.stringify([breakdown?.autoCompactThreshold, breakdown?.apiUsage]);
 }
 
@@ -65,7 +64,7 @@ export async function withoutReports<T>(compact: () => Promise<T>): Promise<T> {
 async function tick(host: Host): Promise<void> {
   const session = await host.sessionId();
   // The next event may be the end of the turn, which can come after a compaction.
-  if (unsettled !== undefined && unsettled !== (await figures(host))) {
+  if (unsettled !== undefined && unsettled !== figures(await host.usage())) {
     unsettled = undefined;
     reportSoon();
   }
@@ -82,10 +81,11 @@ async function tick(host: Host): Promise<void> {
   if (state.data.claude_mod.has_question) await takeQuestions(host, session);
 }
 
-/** Sends the figures in the form in which a status line is given them. */
-async function report(host: Host, session: string, isIdle: boolean): Promise<void> {
+/** Sends the figures in the form in which a status line is given them, and returns them. */
+async function report(host: Host, session: string, isIdle: boolean): Promise<Usage> {
   isReportDue = false;
-  const { context, rateLimits } = await host.usage();
+  const usage = await host.usage();
+  const { context, rateLimits } = usage;
   const { breakdown } = context;
   const { statusLine } = (await host.settings()) as { statusLine?: { command?: string } };
   const window = breakdown && {
@@ -109,4 +109,5 @@ async function report(host: Host, session: string, isIdle: boolean): Promise<voi
   latest = { session, view };
   showBar(host, view?.bar ?? null, view?.hint ?? null);
   if (view?.notice) host.log(view.notice);
+  return usage;
 }
