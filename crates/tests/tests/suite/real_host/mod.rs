@@ -18,6 +18,7 @@ macro_rules! in_every_setup {
     };
 }
 
+mod asking;
 mod branches;
 mod claude_mod;
 mod compaction;
