@@ -136,8 +136,8 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
     lines.extend(codex::offer(context));
     lines.push(tr!(
         language,
-        "Cost: once before each compaction, a background call to your model reads the conversation from the prompt cache and writes up to 8,000 tokens of notes. `handoff config writer off` stops that; the rest needs no model.",
-        "费用：每次压缩前会在后台调用一次你的模型，从提示缓存读取对话，并写出最多 8,000 token 的笔记。`handoff config writer off` 可关闭；其余功能不需要模型。"
+        "Cost: once or twice before each compaction, and when a large session falls idle, a background call to your model reads the conversation from the prompt cache and writes up to 8,000 tokens of notes. `handoff config writer off` stops that; the rest needs no model.",
+        "费用：每次压缩前会在后台调用一到两次你的模型，较大的会话闲置时也会调用，从提示缓存读取对话，并写出最多 8,000 token 的笔记。`handoff config writer off` 可关闭；其余功能不需要模型。"
     ));
     Ok(writeln!(out, "{}", lines.join("\n"))?)
 }
