@@ -5,7 +5,7 @@ import type { Host } from "./host.ts";
 import type { ModelResult, Question } from "./protocol.ts";
 
 /** Claude Code's own limit for a text alone is 1,024 tokens. */
-const MAX_REPLY_TOKENS = 8_000;
+const MAX_REPLY_TOKENS = 16_000;
 
 /** Resolves once the questions are taken, and leaves the model to answer in the background. */
 export async function takeQuestions(host: Host, session: string): Promise<void> {

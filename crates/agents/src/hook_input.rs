@@ -62,6 +62,11 @@ pub trait HookInput {
         Ok(())
     }
 
+    /// Returns the session that has started this one as a teammate, in a process of its own.
+    fn leader(&self) -> Option<String> {
+        None
+    }
+
     /// Returns the worktree that the session is in, if this payload shows that. A `cd` does not
     /// move it.
     fn worktree(&self) -> Option<PathBuf>;
@@ -148,6 +153,8 @@ pub enum HookEvent {
     TurnEnded {
         /// It is `None` if the turn ended in an error.
         reply: Option<String>,
+        /// A hook has already made the model go on in this turn.
+        was_prolonged: bool,
     },
     SessionEnded,
     CompactionBegan {
@@ -179,7 +186,7 @@ pub struct Response {
     /// At `CompactionBegan`, this is for the model that writes the summary.
     pub for_model: Option<String>,
     pub for_user: Option<String>,
-    /// At `CallIntended`, this keeps the call from running yet.
+    /// This keeps a call from running yet, or a turn from ending.
     pub hold: Option<Hold>,
     /// At `LayersWanted`, this lets the call run without asking the user.
     pub is_approved: bool,
@@ -191,6 +198,8 @@ pub enum Hold {
     Deny,
     /// The user decides.
     Ask,
+    /// At `TurnEnded`, the model is told why, and goes on.
+    GoOn,
 }
 
 impl Response {

@@ -18,6 +18,7 @@ pub mod opencode;
 mod testing;
 pub mod whole_session;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -25,6 +26,7 @@ use anyhow::{Result, anyhow};
 use handoff_base::config::Threshold;
 use handoff_base::store::{json, lines};
 use handoff_base::{Environment, Timestamp, Tokens, store, text};
+use handoff_rules::check::Intent;
 use handoff_session::event::EventSource;
 use handoff_session::gauge::{Gauge, Window};
 use handoff_session::record::Record;
@@ -85,6 +87,17 @@ pub trait Host: EventSource {
 
     fn can_be_asked(&self) -> bool {
         false
+    }
+
+    /// Returns whether a question for this session has a way to reach a model.
+    fn is_reachable(&self, _session: &Session<'_>) -> bool {
+        false
+    }
+
+    /// Returns what each call of a transcript was to do, by its id. Unlike the calls in events,
+    /// these are neither cut nor redacted.
+    fn intents(&self, _transcript: &Path) -> HashMap<String, Intent> {
+        HashMap::new()
     }
 
     /// Puts a question to a model through this agent, and waits for the answer.

@@ -18,12 +18,14 @@ pub struct Question<'a> {
     pub limit: Duration,
 }
 
-/// This says what the model sees besides the prompt. It can run no tool in either case.
+/// This says what the model sees besides the prompt. It can run no tool in any case.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reach {
     /// The request repeats the session's own, and so is read from the prompt cache.
     Conversation,
     TextAlone,
+    /// The text is alone, but the question is rare and needs more than the smallest model.
+    HardText,
 }
 
 pub struct Answer {

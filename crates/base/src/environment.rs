@@ -110,6 +110,11 @@ impl Environment {
         Self { is_for_model: true, ..self }
     }
 
+    /// Marks the work as done on the user's own words, though the agent's hook started it.
+    pub fn for_user(self) -> Self {
+        Self { is_for_model: false, ..self }
+    }
+
     /// Returns whether a model asks, and not the user. The commands that it may run without
     /// approval then have none of the user's authority.
     pub fn is_for_model(&self) -> bool {

@@ -146,6 +146,10 @@ pub fn agent(env: &Environment, name: &str) -> String {
     if is_script { format!("{name}.cmd") } else { name.to_owned() }
 }
 
+pub fn has_agent(env: &Environment, name: &str) -> bool {
+    is_on_path(env, &agent(env, name)) || (cfg!(windows) && is_on_path(env, &format!("{name}.exe")))
+}
+
 pub fn is_on_path(env: &Environment, name: &str) -> bool {
     let mut folders = std::env::split_paths(env.var("PATH").unwrap_or_default());
     folders.any(|folder| folder.join(name).is_file())

@@ -7,7 +7,9 @@ use anyhow::anyhow;
 use handoff_agents::model::{Answer, NoReply, Question, Reach};
 use handoff_base::config::Config;
 use handoff_base::redact::redact;
+use handoff_base::text::Language;
 use handoff_session::Session;
+use handoff_session::writer_state::WriterOutcome;
 
 /// Asks the agent that the session belongs to, and waits. So no hook may call this.
 pub fn ask(
@@ -26,7 +28,34 @@ pub fn ask(
         handoff_agents::of(session).ask(session, &Question { prompt, reach, limit });
     // The session may have been purged meanwhile, and must not come back.
     if session.folder.exists() {
-        session.change(|state| state.writer.spent = state.writer.spent.plus(spent));
+        session.change(|state| match reach {
+            Reach::Conversation => state.writer.spent = state.writer.spent.plus(spent),
+            Reach::TextAlone | Reach::HardText => {
+                state.reader.calls += 1;
+                state.reader.spent = state.reader.spent.plus(spent);
+            }
+        });
     }
     Ok(session.without_hidden(redact(&reply?)))
+}
+
+/// Says how a call ended.
+pub fn outcome(outcome: WriterOutcome, language: Language) -> &'static str {
+    let (english, chinese) = match outcome {
+        WriterOutcome::Running => ("is running", "正在运行"),
+        WriterOutcome::Written => ("wrote its notes", "已写好笔记"),
+        WriterOutcome::TimedOut => (
+            "timed out; `handoff config writer_timeout` sets the limit",
+            "超时；可用 `handoff config writer_timeout` 调整",
+        ),
+        WriterOutcome::RateLimited => ("met a rate limit", "遇到限流"),
+        WriterOutcome::Refused => ("was refused by the model", "被模型拒绝"),
+        WriterOutcome::Malformed => ("got a malformed reply", "回复格式不对"),
+        WriterOutcome::MissingClaude => {
+            ("could not find `claude` or `codex` on PATH", "在 PATH 中找不到 `claude` 或 `codex`")
+        }
+        WriterOutcome::Late => ("was late: the compaction came first", "来迟了：压缩已先发生"),
+        WriterOutcome::Failed => ("failed", "失败"),
+    };
+    language.pick(english, chinese)
 }

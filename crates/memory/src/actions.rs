@@ -308,7 +308,7 @@ impl Store<'_> {
     }
 }
 
-fn close(edit: &mut Edit, kind: Kind, successor: Option<&str>) {
+pub(crate) fn close(edit: &mut Edit, kind: Kind, successor: Option<&str>) {
     edit.set_status(kind, if successor.is_some() { Status::Superseded } else { Status::Archived });
     if let Some(id) = successor {
         edit.set_field("Superseded by", id);

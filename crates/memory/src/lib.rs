@@ -5,6 +5,7 @@
 
 pub mod actions;
 pub mod changes;
+mod checks;
 pub mod classify;
 mod file;
 pub mod known_errors;
@@ -27,6 +28,8 @@ use serde::{Deserialize, Serialize};
 pub const FROM_REPOSITORY: &str = "from-repository";
 /// This tags a rule that the user has kept. Only such a memory is checked at a tool call.
 pub const KEPT_RULE: &str = "kept-rule";
+/// This tags a kept rule that follows a file of instructions, which the agent loads by itself.
+pub const FROM_INSTRUCTIONS: &str = "from-instructions";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
@@ -99,6 +102,10 @@ impl Memory {
 
     pub fn is_kept_rule(&self) -> bool {
         self.tags.iter().any(|tag| tag == KEPT_RULE) && !self.is_from_repository()
+    }
+
+    pub fn is_from_instructions(&self) -> bool {
+        self.tags.iter().any(|tag| tag == FROM_INSTRUCTIONS)
     }
 
     pub fn is_of(&self, project: &Project) -> bool {

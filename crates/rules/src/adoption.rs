@@ -3,6 +3,7 @@
 use handoff_base::text;
 
 use crate::quotation::{Citation, TypedMessages, has_passages};
+use crate::reading::Lasts;
 use crate::voice::OwnWords;
 use crate::{Quote, Rule, Rules};
 
@@ -50,6 +51,7 @@ impl Rules {
         };
         if let Some(known) = self.all.iter_mut().find(is_known) {
             known.is_lasting = true;
+            known.lasts.take_if(|lasts| *lasts == Lasts::Request);
             known.is_retired = false;
             if known.memory.is_none() {
                 known.gloss = gloss.or(known.gloss.take());

@@ -1,16 +1,18 @@
 //! Finds and keeps the standing rules in the user's words. `Rules` holds each `Rule` of a session.
 //!
-//! A sentence becomes a rule in one of two ways. Its wording leaves no doubt (`sentence`, `cues`,
-//! `scorer` and `remark`), or a model quotes it (`adoption`). It stays in force until a model
-//! retires it by its id or the user drops it. Meanwhile `lifts` finds the later sentences that the
-//! guard must heed at once. `check` turns a rule into what the guard can check.
+//! A model says which words are a rule, when it reads a message (`reading`) or writes a summary
+//! (`adoption`). Until then, or with no model, a sentence counts if its wording leaves no doubt
+//! (`sentence`, `cues`, `scorer` and `remark`), and `lifts` finds the plain words that take one back.
+//! `check` is what a program can test of a rule, and `grammar` reads the plainest bans by itself.
 
 mod adoption;
 pub mod check;
 mod cues;
+pub mod grammar;
 mod lifts;
 pub mod memory_request;
 mod quotation;
+pub mod reading;
 mod remark;
 mod rule;
 mod rules;
@@ -21,6 +23,7 @@ mod tests;
 pub mod voice;
 
 pub use lifts::{FollowUp, FollowUpEffect};
+pub use quotation::Letters;
 pub use remark::instructions;
 pub use rule::{Quote, Rule};
 pub use rules::Rules;

@@ -8,7 +8,7 @@ use std::ops::Not;
 use handoff_base::text::phrase;
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Check};
+use crate::grammar::{self, Ban};
 use crate::remark::{Remark, remarks};
 use crate::sentence::Sentence;
 use crate::{Quote, Rule};
@@ -16,7 +16,7 @@ use crate::{Quote, Rule};
 const PERMISSIONS: &str = "can|may|free|fine|ok|okay|allowed|allow|可以|允许|随便|放心";
 /// "Scratch that" is about a rule only within so many messages of it.
 const JUST_AFTER_MESSAGES: u32 = 2;
-/// Reading a rule's checks is slow, so a sentence is compared with no more rules than this.
+/// Reading a rule's bans is slow, so a sentence is compared with no more rules than this.
 const MAX_COMPARED: usize = 32;
 const MAX_FOLLOW_UPS: usize = 8;
 
@@ -33,6 +33,9 @@ pub struct FollowUp {
     /// and are shown to nobody.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) is_about_rule: bool,
+    /// A model found it, so a `Ruling` says what it does, and its wording is not read.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    is_ruled: bool,
 }
 
 /// A bearing says what a follow-up does to its rule.
@@ -63,23 +66,24 @@ pub(crate) fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
         is_lift: remark.takes_back(),
         is_of_all_rules: remark.retracts_all,
         is_about_rule: true,
+        is_ruled: false,
     };
     let retracts_latest =
         remark.lifts_unnamed_rule || (remark.retracts && message - latest <= JUST_AFTER_MESSAGES);
     let bearing = follow_up.bearing();
     let mut comparisons = match bearing {
         FollowUpEffect::Passing => 0,
-        FollowUpEffect::Replaces if !Check::may_be_replaced_by(&remark.quote.text) => 0,
+        FollowUpEffect::Replaces if !Ban::may_be_replaced_by(&remark.quote.text) => 0,
         _ => MAX_COMPARED,
     };
     let mut is_attached = false;
     for rule in rules.iter_mut().rev() {
         let mut is_meant = remark.retracts_all || (retracts_latest && rule.quote.message == latest);
-        // The shared word only spares the comparison. The checks decide.
+        // The shared word only spares the comparison. The bans decide.
         if !is_meant && comparisons > 0 && rule.topic.shared_with(&remark.topic) > 0 {
             comparisons -= 1;
-            let checks = check::read(&rule.quote.text);
-            is_meant = checks.iter().any(|check| bearing.allows(&remark.quote.text, check));
+            let bans = grammar::read(&rule.quote.text);
+            is_meant = bans.iter().any(|ban| bearing.allows(&remark.quote.text, ban));
         }
         if is_meant {
             rule.sequels.retain(|known| known.quote.text != follow_up.quote.text);
@@ -94,7 +98,14 @@ pub(crate) fn attach(rules: &mut [Rule], remark: &Remark) -> bool {
 }
 
 impl FollowUp {
+    pub(crate) fn ruled(quote: Quote) -> Self {
+        Self { quote, is_lift: true, is_of_all_rules: false, is_about_rule: true, is_ruled: true }
+    }
+
     pub fn bearing(&self) -> FollowUpEffect {
+        if self.is_ruled {
+            return FollowUpEffect::Passing;
+        }
         let sentence = Sentence::new(&self.quote.text);
         let remarks = remarks(self.quote.message, &self.quote.text);
         let retracts = remarks.iter().any(|remark| remark.retracts || remark.lifts_unnamed_rule);
@@ -116,15 +127,15 @@ impl FollowUp {
 }
 
 impl FollowUpEffect {
-    /// Returns whether `words`, which have this bearing, allow all or part of what `check` stops.
-    fn allows(self, words: &str, check: &Check) -> bool {
+    /// Returns whether `words`, which have this bearing, allow all or part of what `ban` stops.
+    fn allows(self, words: &str, ban: &Ban) -> bool {
         match self {
             FollowUpEffect::Passing => false,
-            FollowUpEffect::Replaces => check.is_replaced_by(words),
-            FollowUpEffect::Withdraws => check.is_named_in(words),
+            FollowUpEffect::Replaces => ban.is_replaced_by(words),
+            FollowUpEffect::Withdraws => ban.is_named_in(words),
             FollowUpEffect::Permits => {
-                let mut rest = check.clone();
-                !rest.narrow_by_permission(words) || rest != *check
+                let mut rest = ban.clone();
+                !rest.narrow_by_permission(words) || rest != *ban
             }
         }
     }

@@ -83,6 +83,12 @@ impl<'a> TypedMessages<'a> {
         self.0.iter().rfind(|message| message.number == number).map_or("", |message| message.text)
     }
 
+    /// Returns the words as they were typed, from the latest message that has them.
+    pub fn quote(&self, quoted: &str) -> Option<Quote> {
+        let (message, spans) = self.find(text::head(quoted, LINE_UNITS))?;
+        Some(message.quote(spans.into_iter()))
+    }
+
     /// Returns the latest message that has the words, and the span of each part between ellipses.
     fn find(&self, quoted: &str) -> Option<(&TypedMessage<'a>, Vec<Range<usize>>)> {
         text::words(quoted.trim_matches(LESSER_MARKS)).nth(1)?;
@@ -168,8 +174,20 @@ impl TypedMessage<'_> {
 
 /// Returns whether `text` has every passage of a quote that `Citation::find_in` gave.
 pub fn has_passages(text: &str, quote: &str) -> bool {
-    let text = letters(text);
-    quote.split('…').all(|passage| text.contains(&letters(passage)))
+    Letters::of(text).have(quote)
+}
+
+/// This is a text as quotations are compared with it.
+pub struct Letters(String);
+
+impl Letters {
+    pub fn of(text: &str) -> Self {
+        Self(letters(text))
+    }
+
+    pub fn have(&self, quote: &str) -> bool {
+        quote.split('…').all(|passage| self.0.contains(&letters(passage)))
+    }
 }
 
 /// Returns where the bracket opens that would close at the end of `text`.

@@ -4,7 +4,7 @@ use handoff_base::text;
 use handoff_base::text::phrase;
 use handoff_base::text::topic::Topic;
 
-use crate::check::{self, Check};
+use crate::grammar::{self, Ban};
 use crate::scorer::{Candidate, Cue, WEIGHTS};
 use crate::sentence::{Sentence, sentences};
 use crate::voice::OwnWords;
@@ -131,10 +131,9 @@ impl SplitMessage<'_> {
                 candidate.cue != Cue::OneOff && bans && !lifts
             };
             // A path is named in much talk, and a banned command in little.
-            let counts = |check: &Check| {
-                check.is_particular() && (is_order || matches!(check, Check::Command(_)))
-            };
-            (is_order || may_be_one()) && check::read(&quoted).iter().any(counts)
+            let counts =
+                |ban: &Ban| ban.is_particular() && (is_order || matches!(ban, Ban::Command(_)));
+            (is_order || may_be_one()) && grammar::read(&quoted).iter().any(counts)
         };
         let rule = (can_stand && (is_rule || is_checkable())).then_some(reach);
         let mut shown = quoted.clone();

@@ -6,6 +6,7 @@ use handoff_base::text::topic::Topic;
 use serde::{Deserialize, Serialize};
 
 use crate::FollowUp;
+use crate::reading::Lasts;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
@@ -13,6 +14,9 @@ pub struct Rule {
     pub quote: Quote,
     /// Its wording says that it outlasts the task at hand.
     pub is_lasting: bool,
+    /// A model has said how long it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lasts: Option<Lasts>,
     /// The guard heeds these later sentences, in order.
     pub sequels: Vec<FollowUp>,
     /// A model or the user has ended it.
@@ -21,7 +25,7 @@ pub struct Rule {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<String>,
     pub(crate) topic: Topic,
-    /// A model's `RULE:` line made it a rule, and not its wording.
+    /// A model made it a rule, and not its wording.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) is_adopted: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -53,6 +57,7 @@ impl Rule {
             topic: Topic::of(&quote.text),
             quote,
             is_lasting: true,
+            lasts: None,
             sequels: Vec::new(),
             is_retired: false,
             memory: None,

@@ -5,7 +5,9 @@ use handoff_base::text::WordIndex;
 use handoff_base::text::topic::Topic;
 use serde::{Deserialize, Serialize};
 
+use crate::check::StoredChecks;
 use crate::memory_request::{self, Request};
+use crate::reading::{Effect, Lasts, Ruling};
 use crate::remark::{Reach, Remark, remarks};
 use crate::{EARLIER_SESSION, Quote, Rule, lifts};
 
@@ -24,6 +26,12 @@ pub struct Rules {
     /// These were to be remembered, and then undone. No summary makes a rule of them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) undone: Vec<Quote>,
+    /// A model found these in later messages, the oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rulings: Vec<Ruling>,
+    /// These belong to the session's own rules, and to kept ones as the session has narrowed them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) checks: Vec<StoredChecks>,
 }
 
 impl Rules {
@@ -76,6 +84,30 @@ impl Rules {
             inherited.push(rule);
         }
         self.add_from_the_past(inherited, said);
+        let lasting = earlier.rulings.iter().filter(|ruling| ruling.effect != Effect::Allows);
+        for mut ruling in lasting.cloned() {
+            ruling.quote.message = EARLIER_SESSION;
+            if !self.rulings.iter().any(|own| own.rule == ruling.rule && own.quote == ruling.quote)
+            {
+                self.rulings.push(ruling);
+            }
+        }
+        for checks in &earlier.checks {
+            if !self.checks.iter().any(|own| own.are_for_same_words(checks)) {
+                self.checks.push(checks.clone());
+            }
+        }
+    }
+
+    /// Returns what goes on to the next job after a `/clear`, if anything does. `is_for_one_job`
+    /// judges a rule that no model has read.
+    pub fn for_next_job(mut self, is_for_one_job: impl Fn(&Rule) -> bool) -> Option<Self> {
+        self.all.retain(|rule| match rule.lasts {
+            _ if rule.memory.is_some() || rule.is_settled_by_user() => true,
+            Some(lasts) => lasts > Lasts::Request,
+            None => !is_for_one_job(rule),
+        });
+        (self.in_force().next().is_some() || !self.rulings.is_empty()).then_some(self)
     }
 
     /// Returns each of `texts` as a rule from before the session, with what `said` lifts of it.
@@ -128,6 +160,13 @@ impl Rules {
         self.all.retain(|rule| !is_gone(rule.quote.message));
         self.just_remembered.take_if(|remembered| is_gone(remembered.message));
         self.undone.retain(|undone| !is_gone(undone.message));
+        for ruling in Vec::from_iter(self.rulings.extract_if(.., |it| is_gone(it.quote.message))) {
+            let is_ended = |rule: &&mut Rule| rule.quote.text == ruling.rule && !rule.is_dropped;
+            self.all
+                .iter_mut()
+                .filter(is_ended)
+                .for_each(|it| it.is_retired &= ruling.effect != Effect::Ends);
+        }
         for rule in &mut self.all {
             rule.sequels.retain(|follow_up| !is_gone(follow_up.quote.message));
         }
@@ -142,6 +181,7 @@ impl Rules {
 
     pub fn change_words(&mut self, change: impl Fn(&mut String)) {
         self.all.iter_mut().for_each(|rule| change(&mut rule.quote.text));
+        self.rulings.iter_mut().for_each(|ruling| change(&mut ruling.quote.text));
     }
 
     fn get_mut(&mut self, id: &str) -> Option<&mut Rule> {
@@ -172,7 +212,11 @@ impl Rules {
         let repeated = self.all.iter().rposition(is_same).map(|index| self.all.remove(index));
         let only_lifts = lifts::attach(&mut self.all, &remark) && remark.lifts;
         match (repeated, remark.rule) {
-            (Some(rule), _) if rule.sequels.is_empty() && !rule.is_retired => {
+            (Some(rule), _)
+                if rule.sequels.is_empty()
+                    && !rule.is_retired
+                    && rule.lasts != Some(Lasts::Request) =>
+            {
                 self.insert(Rule { is_pasted: rule.is_pasted && remark.is_pasted, ..rule });
             }
             // It was lifted or ended in between, so it starts afresh, and last in line.

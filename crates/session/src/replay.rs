@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use handoff_base::Environment;
+use handoff_base::{Environment, Timestamp};
 
 use crate::Session;
+use crate::call::ToolCall;
 use crate::catch_up::{Base, Scan, StoredRecord};
 use crate::event::{Compacted, Event, EventSource, Parent};
 use crate::forgotten::Forgotten;
@@ -44,6 +45,21 @@ impl Hidden {
             private: recorded.map(|recorded| recorded.private()).unwrap_or_default(),
             forgotten: Forgotten::in_transcript_of(env, session),
         }
+    }
+
+    pub fn hide(&self, text: &mut String) {
+        self.private.hide(text);
+        self.forgotten.hide_all(text);
+    }
+
+    /// Learns what is private in an event, and hides what is known.
+    pub(crate) fn take(&mut self, event: &mut Event, at: Timestamp) {
+        self.private.take(event);
+        self.forgotten.hide_in_event(event, at);
+    }
+
+    pub(crate) fn take_call(&mut self, call: &mut ToolCall) {
+        self.private.take_call(call);
     }
 }
 

@@ -16,6 +16,7 @@ use crate::compaction::Compaction;
 use crate::gauge::{HostFacts, UsageMark, Window};
 use crate::list::changed;
 use crate::news::News;
+use crate::reader_state::ReaderState;
 use crate::record::written::Place;
 use crate::writer_state::WriterState;
 use crate::{Layers, Session, old_markers, relocation, worktree};
@@ -56,6 +57,11 @@ pub struct State {
     pub compacting: Compaction,
     pub last_restore: Option<Restore>,
     pub writer: WriterState,
+    #[serde(skip_serializing_if = "ReaderState::is_unused")]
+    pub reader: ReaderState,
+    /// A teammate has the id of its leader's session here, whose rules hold for it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leader: Option<String>,
     pub handoff: Option<Handoff>,
     /// This is the file of its active task.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Session;
 
+/// This stands in for the call where a duty interrupted the end of a turn.
+pub const TURN_END: &str = "(end of turn)";
 const HEADER: &str = "{\"version\":1}\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,20 +39,27 @@ pub struct Stop {
 
 impl Stop {
     /// Returns whether its maker still has the reminder before it. A stop holds into the next turn,
-    /// since the model may ask the user first. Once an edit has passed, so do that turn's others of
-    /// the file.
+    /// since the model may ask the user first.
     pub fn follows_reminder(&self, earlier: &[Self]) -> bool {
-        let mut own = earlier.iter().rev().filter(|old| {
+        self.like_it(earlier).find(|old| old.fingerprint == self.fingerprint).is_some_and(|old| {
+            old.outcome == StopOutcome::Stopped && self.message.abs_diff(old.message) <= 1
+        })
+    }
+
+    /// Returns whether such a call has been let through in this turn. Once an edit has passed, so do
+    /// that turn's others of the file.
+    pub fn follows_override(&self, earlier: &[Self]) -> bool {
+        self.like_it(earlier)
+            .any(|old| old.outcome == StopOutcome::Repeated && old.message == self.message)
+    }
+
+    fn like_it<'s>(&'s self, earlier: &'s [Self]) -> impl Iterator<Item = &'s Self> {
+        earlier.iter().rev().filter(|old| {
             old.subagent == self.subagent
                 && old.compactions == self.compactions
                 && old.call == self.call
-        });
-        let has_passed =
-            |old: &Self| old.outcome == StopOutcome::Repeated && old.message == self.message;
-        own.clone().any(has_passed)
-            || own.find(|old| old.fingerprint == self.fingerprint).is_some_and(|old| {
-                old.outcome == StopOutcome::Stopped && self.message.abs_diff(old.message) <= 1
-            })
+                && old.rule == self.rule
+        })
     }
 }
 

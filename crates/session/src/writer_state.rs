@@ -23,7 +23,7 @@ pub struct WriterState {
     /// This says whether the latest summary was asked only for what is new since those notes.
     pub stands_in_for_summary: bool,
     pub last: Option<WriterRun>,
-    /// This is the sum over all the session's calls to a model.
+    /// This is the sum over all its calls in the session.
     pub spent: Spent,
 }
 

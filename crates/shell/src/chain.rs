@@ -1,6 +1,8 @@
 //! Follows a shell command from step to step. Each step's `StepContext` says which variables it has,
 //! and whether the exit code is its own.
 
+use std::ops::Range;
+
 use crate::script::{Link, Script, SimpleCommand, Word};
 use crate::steps::{ShellStep, is_preamble, unquoted};
 use crate::{folder, script};
@@ -25,6 +27,8 @@ pub struct StepContext {
     pub(crate) serves_another: bool,
     /// If it fails, so does the whole command.
     pub decides_exit: bool,
+    /// If it fails, the step after it does not run.
+    pub guards_next: bool,
     /// It runs only if an earlier step passed, or failed.
     pub is_conditional: bool,
     /// It may not have run even though the whole command passed.
@@ -35,6 +39,8 @@ pub struct StepContext {
     pub lacks_part: bool,
     /// These are its words from a long message on, which the step itself leaves out.
     pub(crate) later_words: Vec<String>,
+    /// The texts of its here-documents stand in these ranges of the command.
+    pub(crate) here_documents: Vec<Range<usize>>,
 }
 
 /// The end of a subshell restores this state.
@@ -49,7 +55,9 @@ struct ShellState {
 /// Returns every step of `command`, which began in the folder `start`.
 pub fn read(command: &str, start: Option<&str>) -> Vec<ShellStep> {
     let script = script::read(command);
-    let deciding = deciding_exit(&script, command.contains("pipefail"));
+    let has_pipefail = command.contains("pipefail");
+    let ends_at_failure = command.contains("set -e");
+    let deciding = deciding_exit(&script, has_pipefail);
     let folder = start.map(|start| folder::resolve(None, start));
     let mut shell = ShellState { folder, ..ShellState::default() };
     let mut outer = Vec::new();
@@ -67,6 +75,10 @@ pub fn read(command: &str, start: Option<&str>) -> Vec<ShellStep> {
             let setting = &mut step.setting;
             setting.filters = filters(&script.commands[index..]);
             setting.decides_exit = deciding[index];
+            let last_of_pipe = &script.commands[index + setting.filters.len()];
+            setting.guards_next = (has_pipefail || setting.filters.is_empty())
+                && (ends_at_failure || last_of_pipe.link == Link::And);
+            setting.here_documents = script.here_documents[command.here_documents.clone()].to_vec();
             setting.is_optional = link == Link::Or || command.is_controlled;
             setting.is_conditional = is_conditional || setting.is_optional;
             setting.lacks_part |= script.is_partial && index + 1 == script.commands.len();

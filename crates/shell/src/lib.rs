@@ -12,6 +12,7 @@ pub mod folder;
 pub mod invocation;
 mod launcher;
 pub mod outcome;
+mod powershell;
 pub mod program;
 pub mod read_only;
 pub mod run;

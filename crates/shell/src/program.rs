@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::invocation::is_project_tool;
 use crate::launcher::{self, LauncherKind};
 
 pub const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
+/// These take several goals, in any order.
+pub const GOAL_RUNNERS: [&str; 8] =
+    ["make", "just", "task", "rake", "mvn", "mvnw", "gradle", "gradlew"];
 /// The value of these options of `git` and `gh` is the user's text, even if it looks like a flag.
-const TEXT_OPTIONS: [&str; 8] =
-    ["-m", "-am", "--message", "--body", "--title", "--notes", "--grep", "-S"];
+const TEXT_OPTIONS: [&str; 7] =
+    ["--message", "--trailer", "--body", "--title", "--notes", "--grep", "-S"];
 /// These come before git's subcommand, and take the next word.
 const GIT_OPTIONS: [&str; 4] = ["-C", "-c", "--git-dir", "--work-tree"];
 /// Each row has a command and two spellings of one of its flags. An empty command stands for all.
@@ -29,12 +30,13 @@ const FLAG_ALIASES: [(&str, &str, &str); 10] = [
 /// More letters after one dash are a word, and not a group of short flags.
 const MAX_JOINED_LETTERS: usize = 4;
 
-/// The checks of rules store this type and print it as JSON, so its fields must keep their names.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Program {
     /// This is the program as the command spells it, with its folder.
     pub written: String,
     pub arguments: Vec<String>,
+    /// It was given as `npm run NAME`.
+    has_run_word: bool,
 }
 
 impl Program {
@@ -64,12 +66,13 @@ impl Program {
         let mut arguments = Vec::new();
         while let Some(word) = words.next() {
             arguments.push(word.clone());
-            let takes_text = matches!(name, "git" | "gh") && TEXT_OPTIONS.contains(&word.as_str());
+            let takes_text = matches!(name, "git" | "gh") && is_text_option(word);
             if takes_text && words.next().is_some() {
                 arguments.push("…".to_owned());
             }
         }
-        Some((Self { written: written.clone(), arguments }, folder))
+        let has_run_word = rest.first().is_some_and(|first| first == "run" && is_noise(&first));
+        Some((Self { written: written.clone(), arguments, has_run_word }, folder))
     }
 
     /// Returns the program's name without its folder and its Windows extension.
@@ -125,6 +128,29 @@ impl Program {
         })
     }
 
+    /// Returns the ways to write it on one line that a pattern may expect: with and without its
+    /// folder, with the `run` of a package manager, and with each goal by itself.
+    pub fn spellings(&self) -> Vec<String> {
+        let name = self.name();
+        let arguments = self.arguments.join(" ").replace('\n', " ");
+        let line = |start: &str| format!("{start} {arguments}").trim_end().to_owned();
+        let mut lines = vec![line(name)];
+        if self.written != name {
+            lines.extend([line(&self.written), line(self.written.trim_start_matches("./"))]);
+        }
+        // `python3.12` is `python3`, which a rule may well tell from `python`.
+        if let Some((major, _)) = name.split_once('.').filter(|_| without_version(name) != name) {
+            lines.push(line(major));
+        }
+        if self.has_run_word {
+            lines.push(line(&format!("{name} run")));
+        }
+        if GOAL_RUNNERS.contains(&name) {
+            lines.extend(self.operands().skip(1).map(|goal| format!("{name} {goal}")));
+        }
+        lines
+    }
+
     /// Returns the commands that `bash -c`, `mise exec -c` or `eval` is given.
     pub(crate) fn inline_script(&self) -> Option<String> {
         if self.name() == "eval" {
@@ -134,7 +160,9 @@ impl Program {
             self.operands().last().map(str::to_owned)
         } else if self.name() == "mise" {
             let own = self.arguments.iter().take_while(|word| *word != "--");
-            own.skip_while(|word| !matches!(word.as_str(), "-c" | "--command")).nth(1).cloned()
+            let joined = own.clone().find_map(|word| word.strip_prefix("--command="));
+            let mut apart = own.skip_while(|word| !matches!(word.as_str(), "-c" | "--command"));
+            joined.map(str::to_owned).or_else(|| apart.nth(1).cloned())
         } else {
             None
         }
@@ -161,7 +189,9 @@ impl Program {
                 return command;
             }
             let command = launcher.skip_options(arguments);
-            (is_project_tool(command.first()?) || is_tool(&arguments[0])).then_some(command)
+            let is_own_verb = arguments.first().is_some_and(|first| first == "rm");
+            let runs_tool = is_project_tool(command.first()?) || is_tool(&arguments[0]);
+            (runs_tool && !is_own_verb).then_some(command)
         })
     }
 
@@ -186,6 +216,11 @@ impl fmt::Display for Program {
         formatter.write_str(&self.written)?;
         self.arguments.iter().try_for_each(|argument| write!(formatter, " {argument}"))
     }
+}
+
+/// A group of short flags that ends in `m`, such as `-qam`, takes a message too.
+pub(crate) fn is_text_option(word: &str) -> bool {
+    TEXT_OPTIONS.contains(&word) || joined_letters(word).is_some_and(|group| group.ends_with('m'))
 }
 
 /// Returns the letters of a group of short flags, such as `rf` for `-rf`.

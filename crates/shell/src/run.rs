@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use handoff_base::git;
-
-use crate::program::Program;
+use crate::program::{Program, is_text_option};
 use crate::script::is_assignment;
+use crate::steps::ShellStep;
 use crate::writes::Write;
-use crate::{chain, folder, writes};
+use crate::{chain, folder, powershell, writes};
 
 /// This limits both `bash -c` within `bash -c`, and one launcher behind another.
 const MAX_DEPTH: usize = 6;
@@ -15,6 +14,7 @@ const UNKNOWN_BRANCH: &str = "-";
 
 /// A run is one step of a command, with every program that the step starts.
 pub struct Run {
+    pub step: ShellStep,
     /// Each program starts the next, as in `sudo`, `npx`, `prisma`.
     pub programs: Vec<Program>,
     pub folder: String,
@@ -24,8 +24,11 @@ pub struct Run {
     pub is_filter: bool,
     /// The paths are as the command spells them, so they may be relative to `folder`.
     pub writes: Vec<Write>,
+    /// This is the message or the body that git or `gh` is given, or what `echo` or a here-document
+    /// prints. It is `None` if the command does not show it.
+    pub given_text: Option<String>,
     /// An earlier step switched to this branch.
-    switched_to: Option<String>,
+    pub switched_to: Option<String>,
 }
 
 /// Returns the runs of `command`, which begins in the folder `start`. `is_tool` knows further
@@ -50,6 +53,9 @@ impl RunReader<'_> {
             let mut words = step.all_words();
             let text = [&step.setting.preparations[..], &words].concat().join(" ");
             let mut programs = Vec::new();
+            let documents = step.setting.here_documents.iter().map(|at| &command[at.clone()]);
+            let documents = Vec::from_iter(documents);
+            let mut given_text = None;
             while programs.len() < MAX_DEPTH {
                 words.drain(..words.iter().take_while(|word| is_assignment(word)).count());
                 let Some((program, git_folder)) = Program::parse(&words) else { break };
@@ -57,6 +63,7 @@ impl RunReader<'_> {
                     folder = folder::expand(&folder, git_folder, self.home);
                 }
                 let arguments = &words[1..];
+                given_text = text_given_to(program.name(), arguments, &documents);
                 words = if let Some(script) = program.inline_script() {
                     if depth < MAX_DEPTH {
                         self.read(&script, &folder, depth + 1);
@@ -64,35 +71,64 @@ impl RunReader<'_> {
                     Vec::new()
                 } else if program.name() == "docker-compose" {
                     [&["docker".to_owned(), "compose".to_owned()], arguments].concat()
+                } else if let Some(words) = powershell::as_unix(program.name(), arguments) {
+                    words
                 } else {
                     program.launched(arguments, self.is_tool).unwrap_or_default().to_vec()
                 };
                 programs.push(program);
             }
-            let mut writes = writes::by_redirections(&step);
+            let mut writes = writes::by_any_redirection(&step);
             writes.extend(programs.iter().flat_map(writes::by_program));
             let previous = self.runs.last().filter(|previous| previous.folder == folder);
             let switched_to = previous.and_then(Run::branch_after).map(str::to_owned);
             let is_filter = step.setting.serves_another;
-            self.runs.push(Run { programs, folder, text, is_filter, writes, switched_to });
+            self.runs.push(Run {
+                step,
+                programs,
+                folder,
+                text,
+                is_filter,
+                writes,
+                given_text,
+                switched_to,
+            });
         }
     }
 }
 
 impl Run {
-    /// Returns the branch that the step runs on. It may have to read the repository's `HEAD`.
-    pub fn branch(&self) -> Option<String> {
-        if self.switched_to.is_some() || !folder::is_literal(&self.folder) {
-            return self.switched_to.clone();
-        }
-        let head = git::checked_out(Path::new(&self.folder))?;
-        head.strip_prefix("ref: refs/heads/").map(str::to_owned)
+    /// Returns the program that the launchers before it start.
+    pub fn program(&self) -> Option<&Program> {
+        self.programs.last()
     }
 
     /// Returns the branch that this step or an earlier one switched to.
     fn branch_after(&self) -> Option<&str> {
-        self.programs.last().and_then(switches_to).or(self.switched_to.as_deref())
+        self.program().and_then(switches_to).or(self.switched_to.as_deref())
     }
+}
+
+fn text_given_to(name: &str, arguments: &[String], documents: &[&str]) -> Option<String> {
+    let mut parts: Vec<&str> = Vec::new();
+    match name {
+        "git" | "gh" => {
+            let values = arguments.windows(2).filter(|pair| is_text_option(&pair[0]));
+            parts.extend(values.map(|pair| pair[1].as_str()));
+            let joined = arguments.iter().filter_map(|word| word.split_once('='));
+            parts.extend(joined.filter(|(name, _)| is_text_option(name)).map(|(_, value)| value));
+        }
+        "echo" | "printf" => {
+            parts.extend(arguments.iter().map(String::as_str).filter(|it| !it.starts_with('-')));
+        }
+        "cat" | "tee" => {}
+        _ => return None,
+    }
+    // A word that holds a here-document has been cut to this mark.
+    parts.retain(|part| *part != "…");
+    parts.extend(documents.iter().map(|document| document.trim_end_matches(['\r', '\n'])));
+    let is_known = !parts.is_empty() && !parts.iter().any(|part| part.starts_with(['$', '`']));
+    is_known.then(|| parts.join("\n\n"))
 }
 
 fn switches_to(program: &Program) -> Option<&str> {

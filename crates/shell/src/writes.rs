@@ -21,7 +21,7 @@ pub enum Write {
 /// Returns the writes that the record keeps, with resolved paths and without scratch files.
 /// `home` is where the session works. It may itself lie in a folder for scratch.
 pub fn of(step: &ShellStep, home: Option<&str>) -> Vec<Write> {
-    let mut writes = by_redirections(step);
+    let mut writes = by_redirections(step, |operator| matches!(operator, ">" | ">>" | ">|"));
     let is_git_move =
         step.program() == "git" && step.arguments().first().is_some_and(|first| first == "mv");
     if (is_git_move || RECORDED_PROGRAMS.contains(&step.program()))
@@ -49,7 +49,8 @@ pub fn of(step: &ShellStep, home: Option<&str>) -> Vec<Write> {
     writes
 }
 
-fn is_worth_recording(path: &str, home: Option<&str>) -> bool {
+/// Returns false for a log or another by-product, and for a scratch folder that is not `home`.
+pub fn is_worth_recording(path: &str, home: Option<&str>) -> bool {
     let is_at_home = home.is_some_and(|home| folder::below(path, home).is_some());
     let is_in_scratch =
         SCRATCH_FOLDERS.iter().any(|scratch| path.starts_with(scratch)) || path.contains("/Temp/");
@@ -59,9 +60,16 @@ fn is_worth_recording(path: &str, home: Option<&str>) -> bool {
         && !file_name(path).eq_ignore_ascii_case("nul")
 }
 
-pub(crate) fn by_redirections(step: &ShellStep) -> Vec<Write> {
-    let all = step.setting.redirections.iter();
-    let written = all.filter(|(operator, _)| matches!(&**operator, ">" | ">>" | ">|"));
+/// Returns the files that any stream is sent to, while the record follows only standard output.
+pub(crate) fn by_any_redirection(step: &ShellStep) -> Vec<Write> {
+    let mut writes = by_redirections(step, |operator| operator.contains('>'));
+    // These name another stream, as in `2>&1`.
+    writes.retain(|write| !matches!(write, Write::File(to) if ["1", "2", "-"].contains(&&**to)));
+    writes
+}
+
+fn by_redirections(step: &ShellStep, counts: fn(&str) -> bool) -> Vec<Write> {
+    let written = step.setting.redirections.iter().filter(|(operator, _)| counts(operator));
     written.map(|(_, target)| Write::File(unquoted(target))).collect()
 }
 

@@ -2,7 +2,7 @@
 //! from a patch in OpenAI's format, which Codex and OpenCode both use.
 
 use handoff_base::{redact, text};
-use handoff_rules::check::FileChange;
+use handoff_rules::check::{FileChange, FileEdit};
 use handoff_session::call::Detail;
 
 const FILE_HEADINGS: [(FileChange, &str); 3] = [
@@ -57,17 +57,22 @@ pub fn patched_files(patch: &str) -> Vec<(&str, String)> {
 }
 
 /// Returns what a patch would do to each file. A move deletes one file and adds another.
-pub fn file_changes(patch: &str) -> Vec<(FileChange, String)> {
-    let mut files: Vec<(FileChange, String)> = Vec::new();
-    for line in patch.lines() {
-        if let Some((change, path)) = parse_heading(line) {
-            files.push((change, path.to_owned()));
-        } else if let Some(to) = line.strip_prefix(MOVE_HEADING) {
-            files.extend(files.last().map(|(_, from)| (FileChange::Delete, from.clone())));
-            files.push((FileChange::Add, to.trim().to_owned()));
+pub fn file_edits(patch: &str) -> Vec<FileEdit> {
+    let lines = Vec::from_iter(patch.lines());
+    let mut edits = Vec::new();
+    for part in lines.chunk_by(|_, next| parse_heading(next).is_none()) {
+        let Some((change, path)) = parse_heading(part[0]) else { continue };
+        let diff = part.iter().copied();
+        match diff.clone().find_map(|line| line.strip_prefix(MOVE_HEADING)) {
+            Some(to) => edits.extend([
+                FileEdit::of_path(change, path),
+                FileEdit::of_path(FileChange::Delete, path),
+                FileEdit::of_diff(FileChange::Add, to.trim(), diff),
+            ]),
+            None => edits.push(FileEdit::of_diff(change, path, diff)),
         }
     }
-    files
+    edits
 }
 
 fn parse_heading(line: &str) -> Option<(FileChange, &str)> {

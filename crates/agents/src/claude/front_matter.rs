@@ -18,6 +18,32 @@ pub fn value(text: &str, key: &str) -> Option<String> {
     }
 }
 
+/// Returns the texts that `key` lists, in brackets, one to a line or between commas.
+pub fn list(text: &str, key: &str) -> Option<Vec<String>> {
+    let lines = block(text)?.lines();
+    let is_key =
+        |line: &str| line.split_once(':').is_some_and(|it| it.0.trim().eq_ignore_ascii_case(key));
+    let mut lines = lines.skip_while(|line| !is_key(line));
+    let (_, first) = lines.next()?.split_once(':')?;
+    // The lines are read as written, since `- **/*.ts` is no YAML and Claude Code takes it.
+    let later = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t', '-', ']']));
+    let mut items = Vec::new();
+    for line in std::iter::once(first).chain(later) {
+        let line = line.split(" #").next().unwrap_or_default();
+        let mut depth = 0;
+        let ends_item = |character| {
+            depth += i32::from(character == '{') - i32::from(character == '}');
+            character == ',' && depth == 0
+        };
+        let line = line.trim().trim_start_matches("- ").trim_start_matches('[');
+        let line = if line.contains('[') { line } else { line.trim_end_matches(']') };
+        items
+            .extend(line.split(ends_item).map(|it| it.trim().trim_matches(['"', '\'']).to_owned()));
+    }
+    items.retain(|item| !item.is_empty());
+    Some(items)
+}
+
 /// Returns the rest of the line that starts with `key:`, without its quotes.
 fn value_as_written<'a>(block: &'a str, key: &str) -> Option<&'a str> {
     let mut entries = block.lines().filter_map(|line| line.split_once(':'));
@@ -61,11 +87,17 @@ mod tests {
 
     #[test]
     fn paths_are_seen_however_they_are_listed() {
-        for paths in ["[\"src/**\"]", "\n  - \"src/**\"", "**/*.ts", &"[".repeat(5_000)] {
-            assert!(value(&format!("---\npaths: {paths}\n---\n"), "paths").is_some());
+        for paths in [
+            "[\"src/**\", '*.{ts,tsx}']",
+            "\r\n  - \"src/**\" # code\r\n  - *.{ts,tsx}\r\nname: a",
+            "src/**, *.{ts,tsx}",
+            "[\n  \"src/**\",\n  \"*.{ts,tsx}\"\n]",
+        ] {
+            let listed = list(&format!("---\nPaths: {paths}\n---\n"), "paths");
+            assert_eq!(listed.unwrap(), ["src/**", "*.{ts,tsx}"], "{paths}");
         }
         for text in ["paths: a", "---\n---\npaths: a", "---\nname: paths\n---\n"] {
-            assert_eq!(value(text, "paths"), None, "{text}");
+            assert_eq!(list(text, "paths"), None, "{text}");
         }
     }
 }

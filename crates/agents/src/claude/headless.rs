@@ -26,8 +26,6 @@ use crate::model::{Answer, MARK, NoReply, Question, Reach};
 
 /// This is the detail of a run that could not log in. Without the mod, no other run is tried in that session.
 pub const NO_LOGIN: &str = "it has no login, since Claude Code gives hooks no CLAUDE_CODE_OAUTH_TOKEN; run /login, or `handoff config writer off`";
-/// A text alone needs no large model.
-pub(super) const SMALL_MODEL: &str = "haiku";
 const MANY: usize = usize::MAX;
 /// These flags shape the tools and the system prompt. Each has the most values that it takes.
 const PREFIX_FLAGS: &[(&str, usize)] = &[
@@ -78,9 +76,9 @@ fn run(session: &Session<'_>, question: &Question<'_>) -> Result<Value, NoReply>
     let errors = NamedTempFile::new().context("cannot create a temporary file")?;
     let stderr = errors.reopen().context("cannot open a temporary file")?;
     let mut command = command(session, &launch, &settings);
-    match question.reach {
-        Reach::Conversation => add_conversation(&mut command, session, &launch),
-        Reach::TextAlone => leave_out_context(&mut command),
+    match model_for(question.reach) {
+        None => add_conversation(&mut command, session, &launch),
+        Some(model) => leave_out_context(&mut command, model),
     }
     let mut fork = match command.stderr(stderr).spawn() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -117,8 +115,23 @@ fn add_conversation(command: &mut Command, session: &Session<'_>, launch: &Launc
     }
 }
 
-fn leave_out_context(command: &mut Command) {
-    command.args(["--model", SMALL_MODEL, "--tools", "", "--system-prompt", "Answer as asked."]);
+/// Returns the model that is asked a text alone. A fork has the session's own.
+pub(super) fn model_for(reach: Reach) -> Option<&'static str> {
+    match reach {
+        Reach::Conversation => None,
+        Reach::TextAlone => Some("haiku"),
+        Reach::HardText => Some("sonnet"),
+    }
+}
+
+/// Returns whether there is a `claude` to start.
+pub(super) fn is_installed(session: &Session<'_>) -> bool {
+    process::has_agent(session.env, "claude")
+        || Launch::of(&session.state.host.pid).program.is_some()
+}
+
+fn leave_out_context(command: &mut Command, model: &str) {
+    command.args(["--model", model, "--tools", "", "--system-prompt", "Answer as asked."]);
     command.args(["--strict-mcp-config", "--disable-slash-commands"]);
     command.env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1").env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
 }

@@ -198,6 +198,11 @@ impl HookInput for Input<'_> {
         tasks.iter().filter_map(|task| task["prompt"].as_str()).map(storable).collect()
     }
 
+    fn leader(&self) -> Option<String> {
+        let launch = Launch::of(self.env.var("CLAUDE_PID")?);
+        launch.value("--parent-session-id").map(str::to_owned)
+    }
+
     fn worktree(&self) -> Option<PathBuf> {
         let payload = self.payload;
         let project = self.project().ok()?;
@@ -223,7 +228,10 @@ impl HookInput for Input<'_> {
             Hook::PreToolUse => match file_reads::layers_read(self.env, payload) {
                 Some(files) => HookEvent::LayersWanted(files),
                 None => {
-                    let Some(intent) = tool::intent(payload) else { return Ok(None) };
+                    let name = payload.tool_name.as_deref().unwrap_or_default();
+                    let Some(intent) = tool::intent(name, &payload.tool_input) else {
+                        return Ok(None);
+                    };
                     HookEvent::CallIntended { intent, folder: payload.cwd.clone() }
                 }
             },
@@ -251,11 +259,9 @@ impl HookInput for Input<'_> {
                 HookEvent::CallEnded(vec![tool::of_payload(payload)])
             }
             Hook::Stop if self.is_event("SessionEnd") => HookEvent::SessionEnded,
-            Hook::Stop if self.is_event("Stop") => {
-                HookEvent::TurnEnded { reply: payload.last_assistant_message.clone() }
-            }
+            Hook::Stop if self.is_event("Stop") => payload.turn_ended(),
             // After StopFailure the last message is the API's error.
-            Hook::Stop => HookEvent::TurnEnded { reply: None },
+            Hook::Stop => HookEvent::TurnEnded { reply: None, was_prolonged: false },
             Hook::PreCompact => {
                 HookEvent::CompactionBegan { is_manual: self.is_manual_compaction() }
             }
@@ -333,7 +339,7 @@ mod tests {
                 "Some(SummaryWritten { text: None, has_form: false })",
             ),
             (Hook::Stop, json!({ "hook_event_name": "SessionEnd" }), "Some(SessionEnded)"),
-            (Hook::Stop, failed, "Some(TurnEnded { reply: None })"),
+            (Hook::Stop, failed, "Some(TurnEnded { reply: None, was_prolonged: false })"),
         ] {
             let event = with_input(hook, payload, |input| input.event().unwrap());
             assert_eq!(format!("{event:?}"), expected);

@@ -18,7 +18,7 @@ pub fn files(project: &Path) -> Vec<PathBuf> {
     found.flatten().flatten().filter(|file| file.is_file()).collect()
 }
 
-/// Such a file holds only while the model works on those paths.
-pub fn is_for_some_paths(text: &str) -> bool {
-    front_matter::value(text, "paths").is_some()
+/// Returns the globs of a file that holds only while the model works on those paths.
+pub fn paths(text: &str) -> Vec<String> {
+    front_matter::list(text, "paths").unwrap_or_default()
 }

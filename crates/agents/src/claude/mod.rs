@@ -29,15 +29,18 @@ mod tool_output;
 pub mod transcript;
 pub mod window;
 
+use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use handoff_base::Environment;
+use handoff_rules::check::Intent;
 use handoff_session::call::{CallKind, ToolCall};
 use handoff_session::event::{Block, CallResult, EndedCall, EventSource, Speech};
 use handoff_session::gauge::{CompactionSettings, Window};
+use handoff_session::writer_state::WriterRun;
 use handoff_session::{Session, State};
 
 pub use self::hooks::{Hook, Input};
@@ -125,6 +128,17 @@ impl Host for ClaudeCode {
 
     fn can_be_asked(&self) -> bool {
         true
+    }
+
+    fn is_reachable(&self, session: &Session<'_>) -> bool {
+        let lacks_login = |run: &WriterRun| run.detail == headless::NO_LOGIN;
+        let state = &session.state;
+        let has_no_login = state.writer.last.iter().chain(&state.reader.failure).any(lacks_login);
+        state.live_mod().is_some() || (!has_no_login && headless::is_installed(session))
+    }
+
+    fn intents(&self, transcript: &Path) -> HashMap<String, Intent> {
+        tool::intents_in(transcript).unwrap_or_default()
     }
 
     fn ask(&self, session: &Session<'_>, question: &Question<'_>) -> Answer {

@@ -19,9 +19,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::headless::{SMALL_MODEL, spent_in};
+use super::headless::{model_for, spent_in};
 use crate::calls::values::string;
-use crate::model::{Answer, NoReply, Question, Reach};
+use crate::model::{Answer, NoReply, Question};
 
 /// The mod looks twice a second. One that has not looked for this long is gone, or serves another
 /// session by now.
@@ -87,7 +87,7 @@ fn folder(session: &Session<'_>) -> PathBuf {
 
 fn post(session: &Session<'_>, id: String, question: &Question<'_>) -> Result<()> {
     let file = folder(session).join(&id).with_extension(WAITING);
-    let model = (question.reach == Reach::TextAlone).then(|| SMALL_MODEL.to_owned());
+    let model = model_for(question.reach).map(str::to_owned);
     let prompt = question.prompt.to_owned();
     let posted = Posted { id, prompt, model, limit_ms: question.limit.as_millis() };
     store::create_private_dir(&folder(session))?;

@@ -7,7 +7,7 @@ use handoff_base::project::spelling;
 use handoff_base::text::inline;
 use handoff_base::{Environment, git, store, text};
 
-use super::instructions::is_for_some_paths;
+use super::instructions;
 use super::settings::{Scope, Settings};
 use crate::blocks::files::list_folder;
 
@@ -120,7 +120,7 @@ pub fn loaded_part(index: &str) -> &str {
 pub fn loaded_text(env: &Environment, project: &Path) -> String {
     let read = |path: &PathBuf| store::read_text_lossy(path).ok().flatten();
     let mut texts: Vec<String> = rule_files(env, project).iter().filter_map(read).collect();
-    texts.retain(|rule| !is_for_some_paths(rule));
+    texts.retain(|rule| instructions::paths(rule).is_empty());
     if let Some(index) = folder(env, project).and_then(|folder| read(&folder.join(INDEX))) {
         texts.push(loaded_part(&index).to_owned());
     }

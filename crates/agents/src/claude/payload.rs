@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::transcript::ApiUsage;
+use crate::hook_input::HookEvent;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -35,6 +36,7 @@ pub struct Payload {
     pub(super) error: Value,
     pub(super) is_interrupt: Option<bool>,
     pub(crate) last_assistant_message: Option<String>,
+    stop_hook_active: Option<bool>,
     pub(super) compact_summary: Option<String>,
     pub cwd: Option<PathBuf>,
     pub(super) session_crons: Value,
@@ -75,6 +77,11 @@ impl Payload {
     /// Subagents carry their parent's session id; only this tells them apart.
     pub(crate) fn subagent(&self) -> Option<&str> {
         self.agent_id.as_deref().filter(|id| !id.is_empty())
+    }
+
+    pub(crate) fn turn_ended(&self) -> HookEvent {
+        let was_prolonged = self.stop_hook_active == Some(true);
+        HookEvent::TurnEnded { reply: self.last_assistant_message.clone(), was_prolonged }
     }
 
     pub(super) fn model(&self) -> Option<&str> {

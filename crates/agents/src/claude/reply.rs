@@ -41,6 +41,9 @@ impl Reply {
                 "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": for_model },
                 "systemMessage": for_user,
             }),
+            Hold::GoOn => {
+                json!({ "decision": "block", "reason": for_model, "systemMessage": for_user })
+            }
             Hold::Ask => json!({
                 "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "ask", "permissionDecisionReason": for_user, "additionalContext": for_model },
             }),

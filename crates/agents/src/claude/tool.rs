@@ -1,9 +1,13 @@
 //! This module knows Claude Code's tools: what kind each is, and what the record needs of its input
 //! and response.
 
+use std::collections::HashMap;
+use std::path::Path;
+
 use handoff_base::redact::is_secret_file;
+use handoff_base::store::{json, lines};
 use handoff_base::{redact, text};
-use handoff_rules::check::Intent;
+use handoff_rules::check::{FileChange, FileEdit, Intent};
 use handoff_session::call::{Answer, CallKind, Detail, Task, ToolCall, WITHHELD_SECRET};
 use handoff_session::event::{CallResult, EndedCall, storable};
 use serde_json::Value;
@@ -57,18 +61,44 @@ pub(super) fn of_payload(payload: &Payload) -> ToolCall {
 }
 
 /// Returns what a call that has not run yet would do, if a rule could be about that.
-pub(super) fn intent(payload: &Payload) -> Option<Intent> {
-    let tool = payload.tool_name.as_deref()?;
-    let input = &payload.tool_input;
+pub(super) fn intent(tool: &str, input: &Value) -> Option<Intent> {
+    let path = || input["file_path"].as_str().or(input["notebook_path"].as_str());
     match kind_of(tool) {
         CallKind::Shell => Some(Intent::Command(input["command"].as_str()?.to_owned())),
-        CallKind::Edit => Some(Intent::Edit {
-            path: input["file_path"].as_str().or(input["notebook_path"].as_str())?.to_owned(),
-            is_whole: tool == "Write",
-            fingerprint: text::fingerprint(input.to_string()),
-        }),
+        CallKind::Read => Some(Intent::Read(path()?.to_owned())),
+        CallKind::Edit => {
+            let path = path()?;
+            let edit = |part: &Value| {
+                let text = |key: &str| part[key].as_str().map(str::to_owned);
+                let is_whole = tool == "Write";
+                FileEdit {
+                    change: if is_whole { FileChange::Write } else { FileChange::Update },
+                    path: path.to_owned(),
+                    old: if is_whole { None } else { Some(text("old_string").unwrap_or_default()) },
+                    new: ["content", "new_string", "new_source"].into_iter().find_map(text),
+                }
+            };
+            let parts =
+                input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+            Some(Intent::Edits(parts.iter().map(edit).collect()))
+        }
         _ => None,
     }
+}
+
+pub(super) fn intents_in(transcript: &Path) -> Option<HashMap<String, Intent>> {
+    let (file, length) = lines::open(transcript).ok()??;
+    let mut reader = lines::Forward::new(file, 0..length).ok()?;
+    let mut intents = HashMap::new();
+    while let Some(line) = reader.next_line().ok()? {
+        let has_call = memchr::memmem::find(line, b"\"tool_use\"").is_some();
+        let line: Value = if has_call { json::decode(line).unwrap_or_default() } else { continue };
+        for block in items(&line["message"]["content"]) {
+            let intent = intent(string(&block["name"]), &block["input"]);
+            intents.extend(intent.map(|intent| (string(&block["id"]).to_owned(), intent)));
+        }
+    }
+    Some(intents)
 }
 
 /// Returns the call as it is known before its result.

@@ -102,10 +102,16 @@ pub fn ask(session: &Session<'_>, question: &Question<'_>) -> Answer {
     let events = Events::read(&output.stdout);
     let forked = match question.reach {
         Reach::Conversation => session.state.transcript.as_deref(),
-        Reach::TextAlone => None,
+        Reach::TextAlone | Reach::HardText => None,
     };
     let spent = events.spent(forked);
     Answer { reply: events.reply().unwrap_or_else(|| Err(output.failure())), spent }
+}
+
+/// Returns whether there is a `codex` to start.
+pub fn is_installed(session: &Session<'_>) -> bool {
+    process::has_agent(session.env, "codex")
+        || Launch::of(&session.state.host.pid).program.is_some()
 }
 
 fn run(session: &Session<'_>, question: &Question<'_>) -> Result<Output, NoReply> {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use handoff_base::config::Threshold;
 use handoff_base::store::problems;
-use handoff_base::{Environment, running, text};
+use handoff_base::{Environment, running};
 use handoff_rules::check::Intent;
 use handoff_session::call::{CallKind, Detail, ToolCall};
 use handoff_session::event::{Compacted, storable};
@@ -99,10 +99,7 @@ impl<'a> Input<'a> {
         let command = self.payload.tool_input["command"].as_str()?;
         match self.payload.tool_name.as_deref()? {
             SHELL => Some(Intent::Command(command.to_owned())),
-            tool::PATCH => Some(Intent::Patch {
-                files: edits::file_changes(command),
-                fingerprint: text::fingerprint(command),
-            }),
+            tool::PATCH => Some(Intent::Edits(edits::file_edits(command))),
             _ => None,
         }
     }
@@ -230,12 +227,12 @@ impl HookInput for Input<'_> {
                 let Some(intent) = self.intent() else { return Ok(None) };
                 let workdir = payload.tool_input["workdir"].as_str();
                 let folder = workdir.map(|folder| self.absolute_path(folder).into());
-                HookEvent::CallIntended { intent, folder }
+                HookEvent::CallIntended { intent, folder: folder.or(payload.cwd.clone()) }
             }
             ("PostToolUse", _) => HookEvent::CallEnded(self.ended_calls()?),
             ("PostCompact", _) => HookEvent::CompactedAlone,
             ("SubagentStart", _) => HookEvent::SubagentBegan,
-            ("Stop", _) => HookEvent::TurnEnded { reply: payload.last_assistant_message.clone() },
+            ("Stop", _) => payload.turn_ended(),
             ("SessionEnd", _) => HookEvent::SessionEnded,
             _ => return Ok(None),
         }))

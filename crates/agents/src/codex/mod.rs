@@ -143,6 +143,10 @@ impl Host for Codex {
         true
     }
 
+    fn is_reachable(&self, session: &Session<'_>) -> bool {
+        exec::is_installed(session)
+    }
+
     fn ask(&self, session: &Session<'_>, question: &Question<'_>) -> Answer {
         exec::ask(session, question)
     }

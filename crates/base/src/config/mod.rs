@@ -35,6 +35,7 @@ pub const KEYS: &[&str] = &[
     "guard",
     "carry",
     "compaction",
+    "reader",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +72,8 @@ pub struct Config {
     pub retention_days: Option<u32>,
     pub writer: bool,
     pub writer_timeout_seconds: u32,
+    /// If this and `writer` are set, a model is asked about rules.
+    pub reader: bool,
     pub layers: LayersPlace,
     pub recall: bool,
     pub guard: GuardMode,
@@ -91,6 +94,7 @@ impl Default for Config {
             retention_days: None,
             writer: true,
             writer_timeout_seconds: 600,
+            reader: true,
             layers: LayersPlace::Home,
             recall: true,
             guard: GuardMode::Remind,
@@ -142,6 +146,7 @@ impl Config {
         match key.to_lowercase().as_str() {
             "enabled" => self.enabled = is_on()?,
             "writer" => self.writer = is_on()?,
+            "reader" => self.reader = is_on()?,
             "recall" => self.recall = is_on()?,
             "carry" => self.carry = word.parse()?,
             "compaction" => {
@@ -216,6 +221,7 @@ impl Config {
             "guard": self.guard.name(),
             "carry": self.carry.to_json(),
             "compaction": if self.is_compaction_quick { "quick" } else { "full" },
+            "reader": if self.reader { "on" } else { "off" },
         })
     }
 }

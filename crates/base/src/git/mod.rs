@@ -44,6 +44,11 @@ pub fn output_with_long_timeout(project: &Path, arguments: &[&str]) -> Option<St
     run(project, arguments, "", LONG_TIMEOUT)
 }
 
+/// Does the same as `output`, for a caller that has a limit of its own.
+pub fn output_within(project: &Path, arguments: &[&str], timeout: Duration) -> Option<String> {
+    run(project, arguments, "", timeout)
+}
+
 fn run(project: &Path, arguments: &[&str], input: &str, timeout: Duration) -> Option<String> {
     let mut git = Command::new("git");
     git.current_dir(project)

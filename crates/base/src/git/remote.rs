@@ -60,15 +60,26 @@ pub(crate) fn origin(common_dir: &Path) -> Option<String> {
 
 fn origin_in(config: &str) -> Option<String> {
     let lines = config.lines().map(str::trim);
-    let remotes: Vec<&str> = lines.clone().filter(|line| line.starts_with("[remote \"")).collect();
+    let remotes: Vec<&str> = lines.filter(|line| line.starts_with("[remote \"")).collect();
     let heading = if let [only] = remotes[..] { only } else { "[remote \"origin\"]" };
-    let section = lines.skip_while(|line| *line != heading).skip(1);
-    let (_, url) = section
+    let url = value_in(config, heading, "url")?.trim_end_matches("/.").trim_end_matches('/');
+    Some(url.trim_end_matches(".git").trim_end_matches('/').to_owned())
+}
+
+/// Returns the remote's name for the branch that `branch` tracks.
+pub fn tracked_by(folder: &Path, branch: &str) -> Option<String> {
+    let config = store::read_text_lossy(&super::common_dir(folder)?.join("config")).ok()??;
+    let merged = value_in(&config, &format!("[branch \"{branch}\"]"), "merge")?;
+    merged.strip_prefix("refs/heads/").map(str::to_owned)
+}
+
+fn value_in<'c>(config: &'c str, heading: &str, key: &str) -> Option<&'c str> {
+    let section = config.lines().map(str::trim).skip_while(|line| *line != heading).skip(1);
+    let (_, value) = section
         .take_while(|line| !line.starts_with('['))
         .filter_map(|line| line.split_once('='))
-        .find(|(key, _)| key.trim() == "url")?;
-    let url = url.trim().trim_matches('"').trim_end_matches("/.").trim_end_matches('/');
-    Some(url.trim_end_matches(".git").trim_end_matches('/').to_owned())
+        .find(|(name, _)| name.trim() == key)?;
+    Some(value.trim().trim_matches('"'))
 }
 
 #[cfg(test)]

@@ -125,6 +125,9 @@ pub enum Command {
     /// Run the background writer. A hook starts this
     #[command(hide = true)]
     Writer { session: String },
+    /// Ask a model about a session's rules. A hook starts this
+    #[command(hide = true)]
+    Reader { session: String },
     /// Carry out what a session's commands could not write from a sandbox. A hook runs this
     #[command(hide = true)]
     Finish { session: String },

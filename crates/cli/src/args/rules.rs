@@ -34,15 +34,32 @@ pub enum Action {
     },
     /// End a rule, in this session and in later ones
     Drop { id: String },
+    /// Turn off a wrong check, and keep its rule
+    Off(Switch),
+    /// Turn a check on again
+    On(Switch),
+    /// Replay this repository's past sessions under today's rules, and list the breaches
+    Audit {
+        /// Replay every session, and not only the latest 100
+        #[arg(long)]
+        all: bool,
+    },
     /// Say what the guard would do with a shell command, and why. The command is not run
     Check {
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<String>,
     },
-    /// List the checkable rules of CLAUDE.md, AGENTS.md and .claude/rules/, or keep some
+    /// Have a model read CLAUDE.md, AGENTS.md and .claude/rules/, and list or keep their rules
     Import(Picks),
     /// List what you have told the model more than once, or keep some of it
     Suggest(Picks),
+}
+
+#[derive(clap::Args)]
+pub struct Switch {
+    pub id: String,
+    /// The check's number in `handoff rules`. The default is all of the rule's checks
+    pub number: Option<usize>,
 }
 
 #[derive(clap::Args)]
@@ -61,7 +78,7 @@ pub struct Picks {
 impl Action {
     pub fn is_change(&self) -> bool {
         match self {
-            Self::Check { .. } => false,
+            Self::Check { .. } | Self::Audit { .. } => false,
             Self::Import(picks) | Self::Suggest(picks) => picks.all || !picks.numbers.is_empty(),
             _ => true,
         }

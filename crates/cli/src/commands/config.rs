@@ -19,6 +19,7 @@ Examples:
   handoff config off --project    write nothing in this project
   handoff config language zh      en, zh or auto
   handoff config writer off       make no model call in the background
+  handoff config reader off       ask no model about rules, but keep the writer
   handoff config carry 5k         tokens of conversation to give after a compaction; auto or off
   handoff config compaction quick ask for a short summary if the writer's notes are fresh; or full
   handoff config guard ask        when a call breaks a rule: remind, ask or off

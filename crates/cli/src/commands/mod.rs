@@ -28,6 +28,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::CommandFactory;
 use handoff_base::store::problems;
+use handoff_core::rules::reader;
 use handoff_core::writer;
 use serde::Serialize;
 use serde_json::Value;
@@ -64,6 +65,9 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         }
         Command::Writer { session } => {
             writer::run(env, &session).inspect_err(|error| _ = problems::log(env, error))
+        }
+        Command::Reader { session } => {
+            reader::run(env, &session).inspect_err(|error| _ = problems::log(env, error))
         }
         Command::Finish { session } => sandboxed::finish(env, &session, out),
         Command::Tidy => tidy::run(env),

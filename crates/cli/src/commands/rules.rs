@@ -1,15 +1,20 @@
-//! `handoff rules` lists, adds, drops, tries and imports rules.
+//! `handoff rules` lists, adds, drops, tries, imports and audits rules.
 
 use std::io::Write;
+use std::process::Command;
 
 use anyhow::{Context as _, Result};
 use handoff_base::config::{Config, GuardMode};
+use handoff_base::text::{self, Language};
+use handoff_base::tr;
 use handoff_core::rules::wording::{Candidate, ListedRule};
-use handoff_core::rules::{RuleCommands, wording};
+use handoff_core::rules::{RuleCommands, notices, reader, wording};
+use handoff_session::Session;
 
 use super::{print, reading_deadline};
-use crate::args::rules::{Action, Picks, Rules};
-use crate::context::Context;
+use crate::args::rules::{Action, Picks, Rules, Switch};
+use crate::context::{Caller, Context};
+use crate::style;
 
 pub fn run(context: &Context<'_>, arguments: &Rules, out: &mut dyn Write) -> Result<()> {
     let Context { env, language, .. } = *context;
@@ -33,23 +38,92 @@ pub fn run(context: &Context<'_>, arguments: &Rules, out: &mut dyn Write) -> Res
             let rule = rules.drop(id)?;
             return print(&rule, &wording::dropped(&rule, language), is_json, out);
         }
+        Some(action @ (Action::Off(Switch { id, number }) | Action::On(Switch { id, number }))) => {
+            let rule = rules.turn(id, *number, matches!(action, Action::On(_)))?;
+            return print(&rule, &rule.entry(language), is_json, out);
+        }
+        Some(Action::Audit { all }) => {
+            let audit = rules.audit(*all)?;
+            return print(&audit, &audit.text(language), is_json, out);
+        }
+        Some(Action::Import(picks)) => {
+            return import(context, &rules, session, picks, is_json, out);
+        }
         Some(Action::Add { text, global }) => vec![rules.add(&text.join(" "), *global)?],
         Some(Action::Keep { ids, global }) => {
             ids.iter().map(|id| rules.keep(id, *global)).collect::<Result<_>>()?
         }
-        Some(action @ (Action::Import(picks) | Action::Suggest(picks))) => {
-            let (verb, found) = match action {
-                Action::Import(_) => ("import", rules.importable()?),
-                _ => ("suggest", rules.suggestions()?),
-            };
-            let picked = picked(&found, picks, verb)?;
+        Some(Action::Suggest(picks)) => {
+            let found = rules.suggestions()?;
+            let picked = picked(&found, picks, "suggest")?;
             if picked.is_empty() {
-                return print(&found, &wording::candidates(&found, verb, language), is_json, out);
+                return print(
+                    &found,
+                    &wording::candidates(&found, "suggest", language),
+                    is_json,
+                    out,
+                );
             }
             picked.iter().map(|it| rules.add(&it.text, picks.global)).collect::<Result<_>>()?
         }
     };
-    print(&kept, &wording::kept(&kept, language), is_json, out)
+    // A slash command must not wait, and the session's reader writes the checks at the next prompt.
+    let (kept, failure) = match context.caller {
+        Caller::CommandLine => rules.with_checks(kept, &|words| announce(words, language))?,
+        Caller::Hook | Caller::Program => (kept, None),
+    };
+    print(&kept, &with_line(wording::kept(&kept, language), failure), is_json, out)
+}
+
+fn import(
+    context: &Context<'_>,
+    rules: &RuleCommands<'_>,
+    session: Option<&Session<'_>>,
+    picks: &Picks,
+    is_json: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let language = context.language;
+    if context.caller == Caller::Hook && rules.import_needs_model()? {
+        let session =
+            session.context("send a prompt first, or run `handoff rules import` in a terminal")?;
+        rules.queue_import(picks.all && !picks.global)?;
+        reader::start(Command::new(std::env::current_exe()?), session)?;
+        return print(&[(); 0], &notices::import_has_begun(language), is_json, out);
+    }
+    let offers = rules.importable(&|name| announce(name, language))?;
+    let numbers =
+        Vec::from_iter(picked(&offers.candidates, picks, "import")?.iter().map(|it| it.number));
+    let no_model = offers.no_model.as_ref().map(|why| {
+        tr!(
+            language,
+            "{why} So only plainly worded bans are offered.",
+            "{why}因此只列出措辞明确的禁令。"
+        )
+    });
+    let kept = match picks.all || !numbers.is_empty() {
+        true => rules.import(&offers, &numbers, picks.all, picks.global)?,
+        false => Vec::new(),
+    };
+    if kept.is_empty() {
+        let text = wording::candidates(&offers.candidates, "import", language);
+        return print(&offers.candidates, &with_line(text, no_model), is_json, out);
+    }
+    print(&kept, &with_line(wording::kept(&kept, language), no_model), is_json, out)
+}
+
+/// A model takes many seconds, so the user is told what they are waiting for.
+fn announce(subject: &str, language: Language) {
+    let subject = text::clip(subject, 60);
+    _ = writeln!(
+        style::stderr(),
+        "{}",
+        tr!(language, "Asking a model about \"{subject}\" …", "正在就“{subject}”询问模型…")
+    );
+}
+
+fn with_line(text: String, line: Option<String>) -> String {
+    line.into_iter().fold(text, |text, line| format!("{text}\n{line}"))
 }
 
 /// One argument is a whole command line. Several are its words, as the shell has split them.

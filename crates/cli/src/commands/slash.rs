@@ -83,6 +83,10 @@ pub(super) fn run(env: &Environment, payload: &Payload) -> Result<Reply> {
         "handoff-resume" => resume_work(env, payload, arguments),
         "handoff-status" => answer(env, "status", arguments),
         "handoff-notes" => answer_notes(env, arguments),
+        // An import goes on in the background, which needs a session to report to.
+        "handoff-rules" if arguments.starts_with("import") => {
+            session(env, payload).and_then(|_| answer_rules(env, arguments))
+        }
         "handoff-rules" => answer_rules(env, arguments),
         "handoff-board" => answer(env, "board", arguments),
         "handoff-config" => answer(env, "config", arguments),

@@ -1,75 +1,94 @@
 //! Caches every check that may hold in a session, in a file that is quick to read.
 
-use std::time::{Instant, SystemTime};
+use std::path::PathBuf;
+use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use handoff_base::cache::Stamp;
 use handoff_base::store;
 use handoff_base::store::versioned::Versioned;
 use handoff_base::store::{problems, versioned};
-use handoff_rules::check;
-use handoff_rules::check::{Attempt, CallLocation, Check, Intent};
+use handoff_memory::Kind;
+use handoff_rules::check::{Check, Site, StoredChecks};
+use handoff_rules::grammar;
 use handoff_session::Session;
 use serde::{Deserialize, Serialize};
 
-use super::active;
+use super::kept;
 use crate::sessions;
 
 /// The lifted checks are included, since a rewind brings those back.
 #[derive(Serialize, Deserialize)]
 pub struct CheckCache {
-    sources: Sources,
-    checks: Vec<Check>,
-}
-
-/// The cache is stale once these change. They are noted first, so no change can be missed.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Sources {
-    rule_changes: u64,
-    memories: Option<SystemTime>,
+    /// The cache is stale once this differs. It is taken first, so no change can be missed.
+    sources: Stamp,
+    /// These are the files of the kept rules, which an editor changes in place.
+    files: Vec<PathBuf>,
+    files_stamp: Stamp,
+    pub checks: Vec<Check>,
+    /// Each is a kept rule's id, with why the checks in its file cannot be used.
+    #[serde(skip)]
+    pub faults: Vec<(String, String)>,
 }
 
 impl Versioned for CheckCache {
     const VERSION: u32 = 1;
 }
 
-impl Sources {
-    fn now(session: &Session<'_>) -> Self {
-        let index = handoff_memory::store::root(session.env).join("index.json");
-        let memories = index.metadata().and_then(|file| file.modified()).ok();
-        Self { rule_changes: session.state.rule_changes, memories }
-    }
-}
-
 impl CheckCache {
-    /// Returns `None` if the cache is missing or stale. A damaged one is removed, and fails once.
-    pub fn load(session: &Session<'_>) -> Result<Option<Self>> {
-        let path = session.checks_file();
-        let Some(bytes) = store::read(&path)? else { return Ok(None) };
-        let read = serde_json::from_slice::<versioned::Envelope<Self>>(&bytes);
-        let cache = read.inspect_err(|_| _ = store::remove(&path)).with_context(|| {
-            format!("the rules file {} was damaged, so one call was not checked", path.display())
-        })?;
-        Ok(Some(cache.data).filter(|cache| cache.sources == Sources::now(session)))
+    /// Returns `None` if the cache is missing, damaged or stale.
+    pub fn load(session: &Session<'_>) -> Option<Self> {
+        let bytes = store::read(&session.checks_file()).ok()??;
+        let cache = serde_json::from_slice::<versioned::Envelope<Self>>(&bytes).ok()?.data;
+        let is_current =
+            cache.sources == sources(session) && cache.files_stamp == stamp(&cache.files);
+        is_current.then_some(cache)
     }
 
-    pub fn rebuild(session: &Session<'_>, deadline: Instant) -> Result<Self> {
-        let sources = Sources::now(session);
-        let record = sessions::read(session, deadline)?;
-        let own = record.conversation.rules.iter().filter(|rule| !rule.is_dropped());
-        let own = own.map(|rule| rule.quote.text.clone());
-        let kept = active::kept(session.env, &session.state.project)?;
-        let texts = own.chain(kept.iter().map(handoff_memory::Memory::text));
-        let cache = Self { sources, checks: texts.flat_map(|text| check::read(&text)).collect() };
+    pub fn rebuild(session: &Session<'_>, site: &Site, deadline: Instant) -> Result<Self> {
+        let sources = sources(session);
+        let project = &session.state.project;
+        let own = sessions::read(session, deadline)?.conversation.rules;
+        let (kept, files) = kept::load_with_files(session.env, project)?;
+        let mut checks = Vec::new();
+        let mut add = |words: &str, stored: Option<&StoredChecks>| {
+            let all = match stored.and_then(|stored| stored.written.as_ref()) {
+                Some(written) => Vec::from_iter(written.iter().map(|it| it.check.clone())),
+                None => grammar::read(words).iter().map(|ban| ban.compile(project)).collect(),
+            };
+            checks
+                .extend(all.into_iter().filter(|check| !stored.is_some_and(|it| it.is_off(check))));
+        };
+        let unread = own.iter().filter(|rule| !rule.is_dropped()).map(|rule| &rule.quote.text);
+        for words in unread.filter(|words| kept.iter().all(|kept| kept.memory.content != **words)) {
+            add(words, own.checks_for(words));
+        }
+        for kept in &kept {
+            let words = kept.memory.text();
+            add(&words, kept.checks.as_ref().or(own.checks_for(&words)));
+        }
+        // These are the checks of the rules that the session has narrowed.
+        let is_of_rule =
+            |stored: &&StoredChecks| own.iter().any(|it| stored.are_for(&it.quote.text));
+        own.all_checks().iter().filter(|it| !is_of_rule(it)).for_each(|it| add("", Some(it)));
+        checks.iter_mut().for_each(|check| check.follow_links(site));
+        let fault =
+            |it: &kept::KeptRule| Some((it.memory.short_id().to_owned(), it.fault.clone()?));
+        let faults = kept.iter().filter_map(fault).collect();
+        let cache = Self { sources, files_stamp: stamp(&files), files, checks, faults };
         problems::or_log(session.env, versioned::save(&session.checks_file(), &cache));
         Ok(cache)
     }
+}
 
-    /// Returns the parsed call if it breaks one of the checks.
-    pub fn screen<'a>(&self, intent: &Intent, location: CallLocation<'a>) -> Option<Attempt<'a>> {
-        if self.checks.is_empty() {
-            return None;
-        }
-        let attempt = Attempt::new(intent, location);
-        self.checks.iter().any(|check| check.breach_in(&attempt).is_some()).then_some(attempt)
-    }
+fn sources(session: &Session<'_>) -> Stamp {
+    let memories = handoff_memory::store::root(session.env);
+    let leader = sessions::leader_of(session).map_or(0, |leader| leader.state.rule_changes);
+    let changes = session.state.rule_changes + leader;
+    let files = [memories.join("index.json"), memories.join(Kind::Preference.folder())];
+    stamp(&files).with(changes.to_le_bytes())
+}
+
+fn stamp(files: &[PathBuf]) -> Stamp {
+    files.iter().fold(Stamp::default(), |stamp, file| stamp.with_file(file))
 }

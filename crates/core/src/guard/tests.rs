@@ -3,7 +3,7 @@ use std::path::Path;
 use handoff_agents::claude::ClaudeCode;
 use handoff_base::Timestamp;
 use handoff_memory::Memory;
-use handoff_rules::check::{CallLocation, Intent};
+use handoff_rules::check::{Facts, Intent};
 use handoff_session::event::{EventSource, Route};
 
 use super::*;
@@ -13,7 +13,7 @@ const PUSH: &str = "git push origin main";
 #[derive(Default)]
 struct Chat {
     record: Record,
-    kept: Vec<Memory>,
+    kept: Vec<kept::KeptRule>,
     now: Timestamp,
 }
 
@@ -33,15 +33,16 @@ impl Chat {
         let mut memory = Memory::default();
         memory.content = rule.to_owned();
         memory.at = self.now;
-        self.kept.push(memory);
+        self.kept.push(kept::KeptRule { memory, ..Default::default() });
     }
 
     fn stops(&self, command: &str) -> bool {
         let project = Path::new("/nowhere/project");
-        let location = CallLocation { project, folder: project, home: Path::new("/nowhere") };
-        let attempt = Attempt::new(&Intent::Command(command.to_owned()), location);
-        let rules = active::rules(&self.record, &self.kept);
-        breaches(&rules, &attempt, &self.record).first().is_some_and(|it| !it.is_asked_for)
+        let site = Site::new(project, project, Path::new("/nowhere"), Facts::Live);
+        let attempt = Attempt::new(&Intent::Command(command.to_owned()), &site);
+        let rules = active::rules(&self.record, &self.kept, project);
+        let broken = breaches(&rules, &attempt, &site, &Vec::new(), &self.record);
+        broken.first().is_some_and(|it| !it.is_asked_for)
     }
 }
 

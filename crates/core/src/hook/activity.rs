@@ -6,6 +6,7 @@ use anyhow::Result;
 use handoff_agents::hook_input::Response;
 use handoff_base::store::problems;
 use handoff_base::tr;
+use handoff_rules::memory_request;
 use handoff_session::call::{CallKind, Detail, ToolCall};
 use handoff_session::compaction::Event;
 use handoff_session::event::{Speech, is_our_command, storable};
@@ -16,6 +17,7 @@ use super::{HookCall, queued_commands};
 use crate::compaction::{restore, save_point};
 use crate::handover::{arrival, document};
 use crate::notes::news;
+use crate::rules::reader;
 use crate::sessions::Update;
 use crate::{guard, memories, search_hooks, sessions};
 
@@ -41,6 +43,7 @@ pub(super) fn call_ended(call: &mut HookCall<'_>, tool_calls: Vec<ToolCall>) -> 
     problems::or_log(env, call.session.log(&entries));
     if may_state_rule {
         problems::or_log(env, call.session.note_rule_change());
+        reader::note_message(call);
     }
     let finished = queued_commands::finish(call);
     if call.input.subagent().is_some() {
@@ -49,7 +52,7 @@ pub(super) fn call_ended(call: &mut HookCall<'_>, tool_calls: Vec<ToolCall>) -> 
     let advice =
         error.and_then(|error| problems::or_log(env, memories::hooks::known_error(call, &error)));
     let response = with_owed_restore(call, finished.and(advice.unwrap_or_default()));
-    Ok(response.and(save_point::check(call)))
+    Ok(response.and(save_point::check(call)).and(reader::take_notices(call)))
 }
 
 pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Result<Response> {
@@ -90,7 +93,21 @@ pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Resul
         let has_room = told.for_model.is_none();
         told = told.and(answer_words(call, words, has_room));
     }
-    Ok(told.and(save_point::check(call)))
+    told = told.and(save_point::check(call));
+    if !reaches_model {
+        return Ok(told);
+    }
+    // The check above has noted the agent's process, through which a model may be reached.
+    let is_read = speech.is_some() && reader::note_message(call);
+    if let Some(Speech::Words(words)) = &speech
+        && !is_read
+        && memory_request::read(words).is_none()
+    {
+        told = told.and(
+            problems::or_log(env, guard::hooks::offer_to_keep(call, words)).unwrap_or_default(),
+        );
+    }
+    Ok(told.and(reader::take_notices(call)))
 }
 
 /// Answers the user's own words. What is recalled would not fit beside a piece of a restore, so
@@ -103,9 +120,7 @@ fn answer_words(call: &mut HookCall<'_>, words: &str, has_room: bool) -> Respons
     }
     let recalled =
         if has_room { search_hooks::recall(call, words) } else { Ok(Response::default()) };
-    let recalled = problems::or_log(env, recalled).unwrap_or_default();
-    let offer = guard::hooks::offer_to_keep(call, words);
-    recalled.and(problems::or_log(env, offer).unwrap_or_default())
+    problems::or_log(env, recalled).unwrap_or_default()
 }
 
 /// Catches up, so that a crash loses nothing. After `/handoff`, the reply is its notes.
@@ -130,7 +145,7 @@ pub(super) fn turn_ended(call: &mut HookCall<'_>, reply: Option<&str>) -> Result
             "[AUTO-HANDOFF] 笔记已写入 {path}。/clear 之后会从这里继续；在新会话中请用 /handoff-resume。"
         )));
     }
-    let response = finished.and(save_point::check(call));
+    let response = finished.and(save_point::check(call)).and(reader::take_notices(call));
     let reply = call.session.without_hidden(storable(notes));
     let now = call.session.env.now;
     let mut how = Update::until(call.deadline);

@@ -17,14 +17,16 @@ use handoff_agents::hook_input::{HookEvent, HookInput, Response, open_session};
 use handoff_agents::model;
 use handoff_agents::{claude, codex};
 use handoff_base::Environment;
-use handoff_base::config::{Config, GuardMode, LayersPlace};
+use handoff_base::config::{Config, LayersPlace};
 use handoff_base::project::spelling;
 use handoff_base::store::problems;
-use handoff_rules::check::CallLocation;
+use handoff_rules::check::Intent;
 use handoff_session::Session;
 use handoff_session::describe::Describer;
 
 use crate::compaction::{hooks as compaction, restore};
+use crate::guard::hooks::Intended;
+use crate::rules::import;
 use crate::{guard, status_line};
 
 /// Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
@@ -111,25 +113,36 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         }
         Ok(HookCall { input, config: config.clone(), session, deadline })
     };
+    let judge = |intent: &Intent, folder: &Path, was_prolonged| {
+        let intended = Intended { intent, project: &project, folder, was_prolonged };
+        guard::hooks::judge(env, input, &config, &intended, call)
+    };
     match event {
         HookEvent::StatusWanted => Ok(status_line::respond(env, input, &config, &project)),
         HookEvent::SessionBegan { follows_clear } => {
             let response = start::respond(env, input, &config, &project, follows_clear, deadline);
+            let offer = problems::or_log(env, import::offer(env, input, &config, &project));
+            let response = response.map(|response| response.and(offer.unwrap_or_default()));
             upkeep::run(env, input, &config, &project);
             response
         }
         HookEvent::SessionForked => start::forked(&mut call()?),
         HookEvent::PromptSubmitted(prompt) => activity::prompt_submitted(&mut call()?, prompt),
-        HookEvent::CallIntended { .. } if config.guard == GuardMode::Off => Ok(Response::default()),
         HookEvent::CallIntended { intent, folder } => {
-            let folder = folder.as_deref().unwrap_or(&project);
-            let location = CallLocation { project: &project, folder, home: &env.home };
-            guard::hooks::before_tool_call(env, input, &intent, location, call)
+            Ok(judge(&intent, folder.as_deref().unwrap_or(&project), false))
         }
         HookEvent::LayersWanted(files) => own_layers::approve(env, input, &files, deadline),
         HookEvent::SubagentBegan => guard::hooks::brief_subagent(&call()?),
         HookEvent::CallEnded(tool_calls) => activity::call_ended(&mut call()?, tool_calls),
-        HookEvent::TurnEnded { reply } => activity::turn_ended(&mut call()?, reply.as_deref()),
+        HookEvent::TurnEnded { reply, was_prolonged } => {
+            let ended = activity::turn_ended(&mut call()?, reply.as_deref());
+            let reply = reply.filter(|_| input.subagent().is_none());
+            let judged = reply.map(|it| judge(&Intent::EndTurn(it), &project, was_prolonged));
+            match judged.filter(|judged| *judged != Response::default()) {
+                Some(judged) => Ok(problems::or_log(env, ended).unwrap_or_default().and(judged)),
+                None => ended,
+            }
+        }
         // A session in which nothing was asked leaves no files.
         HookEvent::SessionEnded if Session::find(env, input.session_id()?)?.is_none() => {
             Ok(Response::default())

@@ -13,7 +13,7 @@ use super::HookCall;
 use crate::handover::brief;
 use crate::handover::brief::NewSession;
 use crate::handover::saved::StateFinder;
-use crate::sessions::Update;
+use crate::sessions::{self, Update};
 
 /// A fork has its whole context, so nothing is said. Its record is taken from its parent's as soon
 /// as its transcript shows which session that is.
@@ -49,6 +49,11 @@ pub(super) fn respond(
             return Ok(Response::tell_model(text));
         }
         own = problems::or_log(env, brief::carry_rules(&search, cleared, open)).flatten();
+    }
+    if let Some(leader) = input.leader() {
+        let mut teammate = open()?;
+        teammate.change(|state| state.leader = Some(leader.clone()));
+        own = problems::or_log(env, sessions::read(&teammate, deadline));
     }
     brief::brief(&search, config, &new, cleared.as_ref(), &own.unwrap_or_default())
 }

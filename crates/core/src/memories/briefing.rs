@@ -157,6 +157,7 @@ fn from_store(
         here()
             // The end of a board's line is not the end of a rule of the user's in the same words.
             .filter(|memory| !memory.is_active() && !memory.is_from_repository())
+            .filter(|memory| !memory.is_from_instructions())
             .filter(|memory| memory.is_by_model == is_by_model)
             .take(MAX_PER_KIND)
             .inspect(|memory| uses(memory))
@@ -175,6 +176,7 @@ fn from_store(
         }
     };
     let rules = here().filter(|memory| memory.is_kept_rule() && memory.is_active());
+    let rules = rules.filter(|memory| !memory.is_from_instructions());
     Recalled {
         rules: rules.inspect(|memory| uses(memory)).map(kept_rule).collect(),
         blockers: of(Kind::Blocker, 0),

@@ -23,7 +23,7 @@ use handoff_memory::actions::Draft;
 use handoff_memory::outcome::{Effect, MemoryOutcome, Renewal};
 use handoff_memory::store::{Store, Thoroughness, undo};
 use handoff_memory::{KEPT_RULE, Kind, Memory, actions, changes, sync};
-use handoff_rules::check;
+use handoff_rules::grammar;
 use handoff_rules::memory_request::Request;
 use handoff_search::{Findings, Hit};
 use handoff_session::forgotten::{Forgotten, Reach, files_below, words};
@@ -76,7 +76,7 @@ impl<'a> NewMemory<'a> {
 
 /// Returns the tags for what the user has typed. A checkable rule becomes a kept rule.
 pub fn tags_of_typed(text: &str) -> Vec<String> {
-    if check::read(text).is_empty() { Vec::new() } else { vec![KEPT_RULE.to_owned()] }
+    if grammar::read(text).is_empty() { Vec::new() } else { vec![KEPT_RULE.to_owned()] }
 }
 
 impl<'a> MemoryCommands<'a> {

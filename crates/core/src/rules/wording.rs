@@ -4,24 +4,40 @@ use handoff_base::config::GuardMode;
 use handoff_base::text::Language;
 use handoff_base::tr;
 use handoff_rules::check::Check;
+use handoff_rules::reading::Lasts;
 use handoff_session::describe::Describer;
 use serde::Serialize;
 
-use crate::guard::active::{ActiveRule, Scope};
-use crate::guard::{Breach, wording};
+use crate::guard::active::{ActiveCheck, ActiveRule, Scope};
+use crate::guard::{BrokenRule, wording};
 
 #[derive(Serialize)]
 pub struct ListedRule {
     pub id: String,
     pub text: String,
     pub scope: Scope,
-    /// Each check is given in words. A rule that is only a reminder has none.
+    /// Each check that is in use is given in words. A rule that is only a reminder has none.
     pub checks: Vec<String>,
+    /// These are all its checks, in the order of their numbers.
+    pub details: Vec<ListedCheck>,
+    /// It holds while this file of instructions states it.
+    pub file: Option<String>,
+    /// A model has said how long it holds.
+    pub lasts: Option<Lasts>,
+    /// This says why the checks in its memory's file are not used.
+    pub fault: Option<String>,
     /// The rule has stopped this many calls.
     pub stopped: usize,
     pub memory: Option<String>,
     pub lifted_by: Option<String>,
     pub is_pasted: bool,
+}
+
+#[derive(Serialize)]
+pub struct ListedCheck {
+    pub says: String,
+    pub is_off: bool,
+    pub check: Check,
 }
 
 /// A candidate is a rule that is offered for keeping.
@@ -48,17 +64,9 @@ pub struct DryRun {
     pub text: String,
 }
 
-fn in_words(checks: &[Check], language: Language) -> Vec<String> {
-    checks.iter().map(|check| wording::check(check, language)).collect()
-}
-
 fn what_is_checked(checks: &[String], language: Language) -> String {
     if checks.is_empty() {
-        return tr!(
-            language,
-            "A reminder only: no part of it can be checked.",
-            "只作提醒：无法自动检查。"
-        );
+        return tr!(language, "A reminder only: it has no check.", "只作提醒：没有检查。");
     }
     let list = checks.join(language.pick("; ", "；"));
     tr!(language, "Stops: {list}", "拦下：{list}")
@@ -66,14 +74,39 @@ fn what_is_checked(checks: &[String], language: Language) -> String {
 
 impl ListedRule {
     pub(super) fn of(rule: &ActiveRule, language: Language) -> Self {
-        let ActiveRule { id, text, scope, memory, lifted_by, is_pasted, .. } = rule.clone();
-        let checks = in_words(&rule.checks, language);
-        Self { id, text, scope, checks, stopped: 0, memory, lifted_by, is_pasted }
+        let ActiveRule { id, text, scope, lasts, memory, lifted_by, is_pasted, fault, .. } =
+            rule.clone();
+        let detail = |active: &ActiveCheck| ListedCheck {
+            says: wording::check(active, language),
+            is_off: active.is_off,
+            check: active.check.clone(),
+        };
+        let details = Vec::from_iter(rule.checks.iter().map(detail));
+        let checks = details.iter().filter(|it| !it.is_off).map(|it| it.says.clone()).collect();
+        let file = rule.stored.file.clone();
+        Self {
+            id,
+            text,
+            scope,
+            checks,
+            details,
+            file,
+            lasts,
+            fault,
+            stopped: 0,
+            memory,
+            lifted_by,
+            is_pasted,
+        }
     }
 
-    fn entry(&self, language: Language) -> String {
+    pub fn entry(&self, language: Language) -> String {
         let Self { id, text, stopped, .. } = self;
         let scope = match self.scope {
+            _ if self.file.is_some() => self.file.as_deref().unwrap_or_default(),
+            Scope::Session if self.lasts == Some(Lasts::Request) => {
+                language.pick("this request", "本次请求")
+            }
             Scope::Session => language.pick("this session", "本会话"),
             Scope::Project => language.pick("this repository", "本仓库"),
             Scope::Global => language.pick("everywhere", "所有项目"),
@@ -85,9 +118,21 @@ impl ListedRule {
                 "Pasted, so not checked until you keep it.",
                 "来自粘贴的内容，保留后才会检查。"
             ));
-        } else if self.lifted_by.is_none() || !self.checks.is_empty() {
-            lines.push(what_is_checked(&self.checks, language));
+        } else if self.details.is_empty() && self.lifted_by.is_none() {
+            lines.push(what_is_checked(&[], language));
         }
+        for (number, ListedCheck { says, is_off, .. }) in (1..).zip(&self.details) {
+            let number = if self.details.len() > 1 { format!("{number}. ") } else { String::new() };
+            lines.push(match is_off {
+                true => tr!(
+                    language,
+                    "{number}Off, and would stop: {says}",
+                    "{number}已关闭，原本拦下：{says}"
+                ),
+                false => tr!(language, "{number}Stops: {says}", "{number}拦下：{says}"),
+            });
+        }
+        lines.extend(self.fault.iter().map(|fault| wording::damaged(id, fault, language)));
         if let Some(words) = &self.lifted_by {
             lines.push(tr!(
                 language,
@@ -112,8 +157,8 @@ pub fn list(rules: &[ListedRule], is_guard_off: bool, language: Language) -> Str
         ),
         _ => tr!(
             language,
-            "\n`handoff rules keep ID` keeps a rule for later sessions, and `handoff rules drop ID` ends it.",
-            "\n`handoff rules keep ID` 让规则在以后的会话里也生效，`handoff rules drop ID` 取消规则。"
+            "\n`handoff rules keep ID` keeps a rule for later sessions, and `handoff rules drop ID` ends it. `handoff rules off ID` turns off its checks and keeps the rule.",
+            "\n`handoff rules keep ID` 让规则在以后的会话里也生效，`handoff rules drop ID` 取消规则。`handoff rules off ID` 只关闭检查，保留规则。"
         ),
     });
     if is_guard_off {
@@ -138,12 +183,6 @@ pub fn kept(rules: &[ListedRule], language: Language) -> String {
 pub fn dropped(rule: &ListedRule, language: Language) -> String {
     let ListedRule { id, text, .. } = rule;
     tr!(language, "Dropped [{id}] \"{text}\"", "已取消 [{id}]“{text}”")
-}
-
-impl Candidate {
-    pub(super) fn of(number: usize, text: String, checks: &[Check], language: Language) -> Self {
-        Self { number, text, checks: in_words(checks, language), file: None, times: None }
-    }
 }
 
 /// `verb` is the subcommand that lists them, and that keeps some by their numbers.
@@ -178,13 +217,13 @@ pub fn candidates(candidates: &[Candidate], verb: &str, language: Language) -> S
 
 impl DryRun {
     pub(super) fn of(
-        breaches: &[Breach<'_>],
+        breaches: &[BrokenRule<'_>],
         rules: &[ActiveRule],
         mode: GuardMode,
         describer: Describer<'_>,
     ) -> Self {
         let language = describer.language;
-        let checked = rules.iter().filter(|rule| !rule.checks.is_empty()).count();
+        let checked = rules.iter().filter(|rule| rule.checks_in_use().next().is_some()).count();
         let verdict = match (breaches.first(), mode) {
             (Some(first), GuardMode::Ask) if !first.is_asked_for => "ask",
             (Some(first), GuardMode::Remind) if !first.is_asked_for => "stop",
@@ -211,16 +250,22 @@ impl DryRun {
         };
         for breach in breaches {
             let ActiveRule { id, text: rule, .. } = breach.rule;
-            let subject = wording::subject(breach, describer);
+            let subject = wording::subject(&breach.breach.subject, describer);
             let check = wording::check(breach.check, language);
             text += &tr!(
                 language,
                 "\n[{id}] \"{rule}\"\n    Stops: {check}\n    Here: {subject}",
                 "\n[{id}]“{rule}”\n    拦下：{check}\n    此处：{subject}"
             );
+            text.extend(
+                breach
+                    .breach
+                    .debt
+                    .iter()
+                    .map(|it| format!("\n    {}", wording::debt(it, describer))),
+            );
         }
-        let mut rules: Vec<String> = breaches.iter().map(|breach| breach.rule.id.clone()).collect();
-        rules.dedup();
+        let rules = breaches.iter().map(|breach| breach.rule.id.clone()).collect();
         Self { verdict, rules, text }
     }
 }

@@ -292,7 +292,7 @@ impl<'a> History<'a> {
     }
 
     /// An agent can be told to keep its history in the project, where a clone may bring one.
-    fn came_with_repository(&self, listed: &Listed) -> bool {
+    pub(crate) fn came_with_repository(&self, listed: &Listed) -> bool {
         let file = &listed.transcript;
         (self.worktrees.holds(file) || self.worktrees.holds(&spelling::real(file)))
             && catalog::is_tracked(self.env, &listed.transcript)

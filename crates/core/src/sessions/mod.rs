@@ -22,6 +22,20 @@ use crate::notes::kept;
 /// kept note has the words of its memory. Nothing is written, and no lock is waited for.
 pub fn read(session: &Session<'_>, deadline: Instant) -> Result<Record> {
     let mut record = handoff_agents::peek_record(session, deadline)?;
-    problems::or_log(session.env, kept::follow_memories(session.env, &mut record));
+    lay_over(session, &mut record, deadline);
     Ok(record)
+}
+
+/// Returns the session whose teammate this one is.
+pub(crate) fn leader_of<'a>(session: &Session<'a>) -> Option<Session<'a>> {
+    Session::find(session.env, session.state.leader.as_ref()?).ok()?
+}
+
+/// Adds what is stored elsewhere, and may change there, to a record that is not saved afterwards.
+fn lay_over(session: &Session<'_>, record: &mut Record, deadline: Instant) {
+    let of_leader = leader_of(session).map(|it| handoff_agents::peek_record(&it, deadline));
+    if let Some(Some(leader)) = problems::or_log(session.env, of_leader.transpose()) {
+        record.inherit_rules(&leader.conversation.rules);
+    }
+    problems::or_log(session.env, kept::follow_memories(session.env, record));
 }

@@ -15,7 +15,6 @@ use handoff_session::{OpenRecord, Session};
 use crate::compaction::layers;
 use crate::guard::dead_ends;
 use crate::memories::briefing;
-use crate::notes::kept;
 
 /// An `Update` says how a record is updated. By default it catches up and is saved, and a failure to save is only logged.
 #[derive(Clone, Copy)]
@@ -144,7 +143,7 @@ fn apply(session: &mut Session<'_>, how: Update<'_>, change: Change<'_>) -> Resu
         }
         let mut record = open.take_current();
         problems::or_log(env, dead_ends::note(session, &record));
-        problems::or_log(env, kept::follow_memories(env, &mut record));
+        super::lay_over(session, &mut record, how.deadline);
         let Some(config) = how.layers else { return Ok(Updated { record, written: Ok(()) }) };
         let written = layers::write(session, config, &mut record, || match recalling {
             Some(thread) => thread.join().unwrap_or_default(),

@@ -12,7 +12,7 @@ use handoff_base::project::is_folder_address;
 use handoff_base::text;
 use handoff_base::text::{inline, phrase, time};
 pub use merge::merge;
-pub use read::{project_of, read, tags_of};
+pub use read::{project_of, read, section, tags_of};
 
 use crate::{Kind, Memory, Status};
 
@@ -23,6 +23,7 @@ const ALL_PROJECTS: &str = "All projects";
 /// This field says who saved a memory. A file without it is the user's.
 pub const SAVED_BY: &str = "Saved by";
 pub const MODEL: &str = "model";
+pub const CHECKS: &str = "Checks";
 const UPDATED: &str = "Last Updated";
 const STATUS_NAMES: &str = "status|状态";
 const TAGS_NAMES: &str = "tags|标签";

@@ -59,6 +59,11 @@ pub fn read(text: &str, fallback: Memory) -> Memory {
     memory
 }
 
+/// Returns the body of the section that has one of `names`, as it is written.
+pub fn section(text: &str, names: &str) -> Option<String> {
+    ParsedFile::parse(&text.replace("\r\n", "\n")).section(names)
+}
+
 /// `None` stands for all projects.
 pub fn project_of(name: &str) -> Option<String> {
     let name = name.trim().to_lowercase();
@@ -111,7 +116,9 @@ impl<'a> ParsedFile<'a> {
         self.sections
             .iter()
             .filter(|section| section.level > 1 && !is_named(section.title, BOOKKEEPING_NAMES))
-            .map(body_of)
+            .map(|section| (is_named(section.title, "checks"), body_of(section)))
+            .filter(|(is_checks, words)| !(*is_checks && words.starts_with('{')))
+            .map(|(_, words)| words)
             .filter(|words| !content.contains(words.as_str()))
             .collect()
     }

@@ -71,6 +71,25 @@ impl Store<'_> {
         Ok(memories)
     }
 
+    /// Writes one file, and leaves the last change as the one to be undone.
+    pub(crate) fn change_beside_undo(
+        &mut self,
+        path: &str,
+        before: &str,
+        after: &str,
+    ) -> Result<()> {
+        self.put(path, after)?;
+        if let Some(mut change) = last(self.env)? {
+            let is_it = |file: &&mut ChangedFile| file.after == text::fingerprint(before);
+            if let Some(changed) = change.files.iter_mut().find(is_it) {
+                changed.after = text::fingerprint(after);
+                versioned::save(&file(&self.root), &change)?;
+            }
+        }
+        self.changes_in_batch = self.changes_in_batch.map(|count| count + 1);
+        if self.changes_in_batch > Some(MAX_SEPARATE_COMMITS) { Ok(()) } else { self.commit() }
+    }
+
     /// Runs `work`, which may make many changes, and writes the index and the cache once at its
     /// end. Each memory's file is still on disk as soon as it is changed.
     pub fn batch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {

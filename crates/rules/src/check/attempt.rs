@@ -2,171 +2,145 @@
 
 use std::cell::OnceCell;
 use std::path::Path;
+use std::rc::Rc;
 
-use handoff_base::git;
-use handoff_base::project::spelling;
+use handoff_base::text;
 use handoff_shell::program::Program;
-use handoff_shell::run::Run;
+use handoff_shell::run::{self, Run};
 use handoff_shell::writes::Write;
-use handoff_shell::{folder, run};
 
-use super::path::Act;
-use super::vocabulary::{self, Role};
+use super::pattern::Haystack;
+use super::site::Site;
+use crate::grammar;
 
 /// A longer command is a file that is being written, and is not read.
 const MAX_COMMAND_BYTES: usize = 256 << 10;
+/// Only so much of a text that is written is searched.
+const MAX_TEXT_UNITS: usize = 256 << 10;
 
 /// An intent describes a call that is about to be made, in terms that fit any agent.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Intent {
     Command(String),
-    Edit {
-        path: String,
-        /// The edit gives the whole file, which may then be a new one.
-        is_whole: bool,
-        /// The hash tells this edit from another edit of the file.
-        fingerprint: u64,
-    },
-    /// A patch changes several files in one call.
-    Patch {
-        files: Vec<(FileChange, String)>,
-        fingerprint: u64,
-    },
+    Edits(Vec<FileEdit>),
+    Read(String),
+    /// The model ends its turn with these words.
+    EndTurn(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileEdit {
+    pub change: FileChange,
+    pub path: String,
+    /// `new` takes the place of this text. It is `None` if `new` replaces the whole file.
+    pub old: Option<String>,
+    /// It is `None` if the call does not show what is written.
+    pub new: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FileChange {
     Add,
     Update,
+    /// The file is added or updated, whichever it needs.
+    Write,
     Delete,
 }
 
-/// A scene says where a call is made. Its paths are absolute.
-#[derive(Clone, Copy)]
-pub struct CallLocation<'a> {
-    pub project: &'a Path,
-    /// The shell is in this folder.
-    pub folder: &'a Path,
-    pub home: &'a Path,
-}
-
-pub struct Attempt<'a> {
-    pub(super) scene: CallLocation<'a>,
-    pub(super) runs: Vec<Run>,
-    pub(super) changes: Vec<PathChange>,
+#[derive(Default)]
+pub struct Attempt {
+    pub(super) line: Haystack,
+    pub(super) steps: Vec<Rc<Step>>,
+    pub(super) changes: Vec<Rc<Change>>,
+    pub(super) read: Option<String>,
+    pub(super) last_words: Option<Haystack>,
     committed: OnceCell<Vec<String>>,
-    roots: OnceCell<Vec<String>>,
 }
 
-pub(super) struct PathChange {
-    pub act: Act,
-    pub path: String,
-    pub may_be_new: bool,
+/// A step is one simple command of a call.
+pub struct Step {
+    pub(super) run: Run,
+    spellings: OnceCell<Vec<Vec<Haystack>>>,
 }
 
-impl<'a> Attempt<'a> {
-    pub fn new(intent: &Intent, scene: CallLocation<'a>) -> Self {
-        let mut attempt = Self {
-            scene,
-            runs: Vec::new(),
-            changes: Vec::new(),
-            committed: OnceCell::new(),
-            roots: OnceCell::new(),
+pub struct Change {
+    pub(super) kind: FileChange,
+    pub(super) path: String,
+    pub(super) old: Option<String>,
+    pub(super) new: Option<Haystack>,
+    /// This many steps of the call come before it.
+    pub(super) position: usize,
+    real_path: OnceCell<Option<String>>,
+}
+
+impl FileEdit {
+    /// Returns a change whose text is not known.
+    pub fn of_path(change: FileChange, path: &str) -> Self {
+        Self { change, path: path.to_owned(), old: None, new: None }
+    }
+
+    /// Reads the lines of a diff that begin with `-` and `+`, and those around them.
+    pub fn of_diff<'d>(
+        change: FileChange,
+        path: &str,
+        diff: impl Iterator<Item = &'d str> + Clone,
+    ) -> Self {
+        let side = |mark: char| {
+            let lines = diff.clone().filter_map(|line| line.strip_prefix([mark, ' ']));
+            Some(Vec::from_iter(lines).join("\n"))
         };
-        let start = scene.folder.to_string_lossy();
+        Self { change, path: path.to_owned(), old: side('-'), new: side('+') }
+    }
+}
+
+impl Attempt {
+    pub fn new(intent: &Intent, site: &Site) -> Self {
+        let mut attempt = Self::default();
         match intent {
             Intent::Command(command) if command.len() > MAX_COMMAND_BYTES => {}
             Intent::Command(command) => {
-                let is_tool = |name: &str| vocabulary::role_of(name) == Some(Role::Program);
-                let runs = run::read(command, &start, scene.home, is_tool);
-                runs.iter().for_each(|run| attempt.note_writes(run));
-                attempt.runs = runs;
-            }
-            Intent::Edit { path, is_whole, .. } => {
-                attempt.change(Act::Edit, &start, path, *is_whole)
-            }
-            Intent::Patch { files, .. } => {
-                for (change, path) in files {
-                    let act = if *change == FileChange::Delete { Act::Delete } else { Act::Edit };
-                    attempt.change(act, &start, path, *change == FileChange::Add);
+                attempt.line = command.into();
+                for run in run::read(command, &site.folder, &site.home, grammar::is_tool) {
+                    for edit in edits_of(&run) {
+                        attempt.add_change(edit, &run.folder, site);
+                    }
+                    attempt.steps.push(Rc::new(Step { run, spellings: OnceCell::new() }));
                 }
             }
+            Intent::Edits(edits) => {
+                edits.iter().for_each(|edit| attempt.add_change(edit.clone(), &site.folder, site));
+            }
+            Intent::Read(path) => attempt.read = Some(site.resolve(&site.folder, path)),
+            Intent::EndTurn(words) => attempt.last_words = Some(words.into()),
         }
         attempt
     }
 
-    fn note_writes(&mut self, run: &Run) {
-        for write in &run.writes {
-            match write {
-                Write::File(path) => self.change(Act::Edit, &run.folder, path, true),
-                Write::Removal(path) => self.change(Act::Delete, &run.folder, path, false),
-                Write::Move { from, to } => {
-                    self.change(Act::Edit, &run.folder, from, true);
-                    self.change(Act::Edit, &run.folder, to, true);
-                    self.change(Act::Delete, &run.folder, from, false);
-                }
-            }
-        }
-    }
-
-    fn change(&mut self, act: Act, folder: &str, path: &str, may_be_new: bool) {
-        self.changes.push(PathChange { act, path: self.resolve(folder, path), may_be_new });
-    }
-
-    pub(super) fn resolve(&self, folder: &str, path: &str) -> String {
-        folder::expand(folder, path, self.scene.home)
-    }
-
-    /// Returns the folders that a rule's paths start from: the shell's worktree, and the project.
-    pub(super) fn roots(&self) -> &[String] {
-        self.roots.get_or_init(|| {
-            let CallLocation { project, folder, .. } = self.scene;
-            let folder = &spelling::real(folder);
-            let is_ours = |top: &&Path| {
-                *top == project || git::main_checkout(top) == git::main_checkout(project)
-            };
-            let roots =
-                [Some(project), git::top_level(folder).filter(is_ours)].into_iter().flatten();
-            let mut roots: Vec<String> =
-                roots.map(|root| self.resolve("/", &root.to_string_lossy())).collect();
-            roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
-            roots.dedup();
-            roots
-        })
-    }
-
-    /// Returns `path` as it is spelled from one of the `roots`, if it leads through one.
-    pub(super) fn respelled(&self, path: &str) -> String {
-        let from_root = self.roots().iter().find_map(|root| {
-            let rest = spelling::below(Path::new(path), Path::new(root))?.to_str()?;
-            Some(folder::resolve(None, &format!("{root}/{rest}")))
-        });
-        from_root.unwrap_or_else(|| path.to_owned())
+    fn add_change(&mut self, edit: FileEdit, folder: &str, site: &Site) {
+        self.changes.push(Rc::new(Change {
+            kind: edit.change,
+            path: site.resolve(folder, &edit.path),
+            old: edit.old,
+            new: edit.new.map(|new| text::head(&new, MAX_TEXT_UNITS).into()),
+            position: self.steps.len(),
+            real_path: OnceCell::new(),
+        }));
     }
 
     /// Returns the files that the call stages or commits. Git is asked what `git add .` would take.
-    pub(super) fn committed(&self) -> &[String] {
+    pub(super) fn committed(&self, site: &Site) -> &[String] {
         self.committed.get_or_init(|| {
-            let programs = || self.runs.iter().filter_map(|run| Some((run, run.programs.last()?)));
+            let programs = || self.steps.iter().filter_map(|it| Some((&it.run, it.run.program()?)));
             let unstages = programs().any(|(_, program)| {
                 ["reset", "restore", "rm"].iter().any(|verb| program.is_git(verb))
             });
             let mut files = Vec::new();
-            for (run, program) in programs() {
-                let stages =
-                    program.is_git("commit") || (program.is_git("add") && !program.has_flag("-n"));
-                if !stages || program.has_flag("--dry-run") {
-                    continue;
-                }
-                let named: Vec<&str> =
-                    program.operands().skip(1).filter(|path| *path != "…").collect();
+            for (run, program) in programs().filter(|(_, program)| stages(program)) {
+                let named = Vec::from_iter(program.operands().skip(1).filter(|path| *path != "…"));
                 let included = named.iter().filter(|path| !path.starts_with(':'));
-                files.extend(included.map(|path| self.resolve(&run.folder, path)));
-                if !unstages && let Some(listed) = taken_by(program, &named, Path::new(&run.folder))
-                {
-                    files.extend(
-                        listed.split_terminator('\0').map(|path| self.resolve(&run.folder, path)),
-                    );
+                files.extend(included.map(|path| site.resolve(&run.folder, path)));
+                if !unstages {
+                    files.extend(taken_by(program, &named, &run.folder, site));
                 }
             }
             files
@@ -174,17 +148,80 @@ impl<'a> Attempt<'a> {
     }
 }
 
-/// Asks git which files a `git add` or `git commit` would take. Each name ends in a zero byte.
-fn taken_by(program: &Program, named: &[&str], folder: &Path) -> Option<String> {
+impl Step {
+    /// Returns the spellings of each program of the step, the outermost launcher first.
+    pub(super) fn spellings(&self) -> &[Vec<Haystack>] {
+        let spell = |it: &Program| it.spellings().into_iter().map(Haystack::from).collect();
+        self.spellings.get_or_init(|| self.run.programs.iter().map(spell).collect())
+    }
+}
+
+impl Change {
+    /// Returns the path as it is given and, if that leads through a link, where it really is.
+    pub(super) fn paths(&self, site: &Site) -> impl Iterator<Item = &str> {
+        let real = self.real_path.get_or_init(|| {
+            // Removing a link leaves what it leads to.
+            let is_link_removed =
+                self.kind == FileChange::Delete && Path::new(&self.path).is_symlink();
+            if is_link_removed { None } else { site.behind_links(&self.path) }
+        });
+        std::iter::once(self.path.as_str()).chain(real.as_deref())
+    }
+}
+
+/// Returns whether the program is a `git add` or `git commit` that does something.
+pub(super) fn stages(program: &Program) -> bool {
+    let is_add = program.is_git("add") && !program.has_flag("-n");
+    (program.is_git("commit") || is_add)
+        && !program.has_flag("--dry-run")
+        && !program.has_flag("--help")
+}
+
+fn edits_of(run: &Run) -> Vec<FileEdit> {
+    let mut redirections = run.step.setting.redirections.iter();
+    let appends = redirections.any(|(operator, _)| operator.ends_with(">>"))
+        || run.program().is_some_and(|it| it.name() == "tee" && it.has_flag("-a"));
+    let prints_its_text = run.program().is_some_and(|it| !matches!(it.name(), "git" | "gh"));
+    let mut edits = Vec::new();
+    for write in &run.writes {
+        match write {
+            Write::File(path) => edits.push(FileEdit {
+                old: appends.then(String::new),
+                new: if prints_its_text { run.given_text.clone() } else { None },
+                ..FileEdit::of_path(FileChange::Write, path)
+            }),
+            Write::Removal(path) => edits.push(FileEdit::of_path(FileChange::Delete, path)),
+            Write::Move { from, to } => edits.extend([
+                FileEdit::of_path(FileChange::Write, from),
+                FileEdit::of_path(FileChange::Write, to),
+                FileEdit::of_path(FileChange::Delete, from),
+            ]),
+        }
+    }
+    edits
+}
+
+/// Asks git which files a `git add` or `git commit` would take.
+fn taken_by(program: &Program, named: &[&str], folder: &str, site: &Site) -> Vec<String> {
     if program.is_git("add") {
         let selection: &[&str] =
             if program.has_flag("-u") { &["-m"] } else { &["-mo", "--exclude-standard"] };
-        return git::output(folder, &[&["ls-files", "-z"], selection, &["--"], named].concat());
+        let arguments = [&["ls-files", "-z"], selection, &["--"], named].concat();
+        let mut files = site.files_by_git(folder, &arguments);
+        // The stated files are all that changed, whichever of them the command names.
+        let is_named = |file: &String| {
+            named.iter().any(|name| Path::new(file).starts_with(site.resolve(folder, name)))
+        };
+        files.retain(|file| site.is_live() || named.is_empty() || is_named(file));
+        return files;
     }
     // A commit that names its files takes no others.
-    if named.first().is_some_and(|path| folder.join(path).exists()) {
-        return None;
+    if named.first().is_some_and(|path| Path::new(folder).join(path).exists()) {
+        return Vec::new();
     }
     let source = if program.has_flag("-a") { "HEAD" } else { "--cached" };
-    git::output(folder, &["diff", source, "-z", "--name-only", "--relative", "--diff-filter=d"])
+    site.files_by_git(
+        folder,
+        &["diff", source, "-z", "--name-only", "--relative", "--diff-filter=d"],
+    )
 }

@@ -1,239 +1,238 @@
-use std::path::Path;
-
-use proptest::prelude::*;
+use serde_json::{Value, json};
 
 use super::*;
 
-/// `call` is a command, or `edit PATH`.
-fn is_breach(rule: &str, call: &str) -> bool {
-    let intent = match call.strip_prefix("edit ") {
-        Some(path) => Intent::Edit { path: path.to_owned(), is_whole: false, fingerprint: 0 },
-        None => Intent::Command(call.to_owned()),
-    };
-    let project = Path::new("/nowhere/shop");
-    let scene = CallLocation { project, folder: project, home: Path::new("/nowhere") };
-    let attempt = Attempt::new(&intent, scene);
-    read(rule).iter().any(|check| check.breach_in(&attempt).is_some())
-}
-
-#[test]
-fn a_command_is_seen_wherever_it_really_runs() {
-    for (command, runs) in [
-        ("cd api && git push origin main", true),
-        ("env -i GIT_TRACE=1 /usr/bin/git -C api -c a=b push -u origin HEAD:main", true),
-        ("bash -lc 'make; sudo -u ci git push origin +refs/heads/main'", true),
-        ("echo $(git push origin main)", true),
-        ("timeout 30 git push origin main 2>&1 | tail -1", true),
-        ("git checkout main && git push", true),
-        ("echo 'git push origin main'", false),
-        ("cat > notes.md <<EOF\ngit push origin main\nEOF", false),
-        ("git commit -m 'git push origin main' # git push origin main", false),
-        ("git push origin main:backup", false),
-        ("git push --dry-run origin main", false),
-        ("git checkout main && git switch -c fix && git push", false),
-    ] {
-        assert_eq!(is_breach("Never push to main.", command), runs, "{command}");
-    }
-}
-
-/// A test puts a banned command in place of `{}`.
-const LAUNCHERS: &[&str] = &[
-    "sudo {}",
-    "sudo -n -u ci {}",
-    "doas -u ci {}",
-    "env -u A B=1 {}",
-    "time {}",
-    "timeout -s KILL 5 {}",
-    "nohup {}",
-    "exec {}",
-    "command {}",
-    "arch -arm64 {}",
-    "nice -n 5 {}",
-    "watch -n 1 {}",
-    "echo a | xargs -n 1 {}",
-    "find . -exec {} +",
-    "eval '{}'",
-    "bash -lc '{}'",
-    "sh -c '{}'",
-    "zsh -c '{}'",
-    "dash -c '{}'",
-    "fish -c '{}'",
-    "npx -y -p a {}",
-    "npx.cmd {}",
-    "bunx {}",
-    "pnpx {}",
-    "uvx --from a {}",
-    "uv run --with a {}",
-    "uv run -m {}",
-    "uv --directory api run {}",
-    "poetry run {}",
-    "poetry -C api run {}",
-    "pipenv run {}",
-    "pdm run {}",
-    "pipx run --spec a {}",
-    "bundle exec {}",
-    "npm exec -- {}",
-    "npm --prefix web exec {}",
-    "pnpm exec {}",
-    "pnpm --filter web exec {}",
-    "pnpm dlx {}",
-    "pnpm {}",
-    "yarn exec {}",
-    "yarn dlx {}",
-    "yarn {}",
-    "mise exec -- {}",
-    "mise exec node@22 -- {}",
-    "mise x -- {}",
-    "mise -E prod exec -- {}",
-    "mise --env prod x -- {}",
-    "mise exec node@20 --command '{}'",
-    "python -m {}",
-    "python3.12 -X dev -m {}",
-    "py -3 -m {}",
-    "node bin/{}",
-    "php {}",
-    "ruby bin/{}",
-    "perl bin/{}",
-    "bash -x bin/{}",
-    "sudo env A=1 mise exec -- uv run python -m {}",
-];
-
-#[test]
-fn a_ban_holds_through_every_launcher() {
-    for launcher in LAUNCHERS {
-        for (rule, stopped, spared) in [
-            ("Never run npm install.", "npm install", "npm test"),
-            ("Never run prisma migrate reset.", "prisma migrate reset", "prisma migrate dev"),
-            ("No --no-verify.", "git commit --no-verify", "git commit"),
-            ("Don't touch migrations/.", "rm migrations/1.sql", "rm notes.txt"),
-        ] {
-            let command = launcher.replace("{}", stopped);
-            assert!(is_breach(rule, &command), "{command}");
-
-            let command = launcher.replace("{}", spared);
-            assert!(!is_breach(rule, &command), "{command}");
+/// Each call is a command, or `edit`, `create`, `delete`, `read`, `stop`, `fail` or `branch` and
+/// its subject. An edit's text follows ` = `.
+fn calls(list: &[&str]) -> Value {
+    let call = |line: &&str| match line.split_once(' ') {
+        Some((verb @ ("edit" | "create"), rest)) => {
+            let (path, text) = rest.split_once(" = ").unwrap_or((rest, "changed"));
+            json!({ verb: path, "text": text })
         }
+        Some((verb @ ("delete" | "read" | "stop" | "branch"), rest)) => json!({ verb: rest }),
+        Some(("fail", command)) => json!({ "run": command, "fails": true }),
+        _ => json!({ "run": line }),
+    };
+    list.iter().map(call).collect()
+}
+
+/// The last call of each of `stopped` must be stopped, and no call of any of `passed`.
+#[track_caller]
+fn assert_check(check: Value, stopped: &[&[&str]], passed: &[&[&str]]) {
+    let pairs =
+        stopped.iter().map(|it| (it, &passed[0])).chain(passed.iter().map(|it| (&stopped[0], it)));
+    for (stops, passes) in pairs {
+        let mut proposal = check.clone();
+        proposal["says"] = "it".into();
+        proposal["stops"] = calls(stops);
+        proposal["passes"] = calls(passes);
+        assert_eq!(Proposal::verify(&proposal).err(), None, "{stops:?} {passes:?}");
     }
 }
 
 #[test]
-fn a_banned_flag_counts_for_the_program_that_takes_it() {
-    for (command, is_passed) in [
-        ("uv --no-cache run pytest", true),
-        ("pipx run --no-cache black .", true),
-        ("mise exec -- docker build --no-cache .", true),
-        ("mise exec -- echo --no-cache", false),
-        ("env A=1 git commit -m --no-cache", false),
+fn a_pattern_meets_a_command_in_any_spelling_and_not_as_text() {
+    assert_check(
+        json!({ "on": "run", "cmd": r"^(npm run deploy|just ship|python3 -m pip)\b" }),
+        &[
+            &["npm run deploy"],
+            &["cd web && mise exec -- /usr/bin/npm run deploy"],
+            &["just build ship"],
+            &["pdm run python3.12 -m pip install a"],
+        ],
+        &[&["echo npm run deploy", "npm run deploy --dry-run", "python3 -c '\njust ship'"]],
+    );
+    assert_check(
+        json!({ "on": "run", "cmd": "--no-verify" }),
+        &[&["git push --no-verify"]],
+        &[&["grep -r -- --no-verify docs", "git commit -qm 'drop --no-verify'"]],
+    );
+}
+
+#[test]
+fn a_required_form_is_a_ban_with_an_excuse() {
+    assert_check(
+        json!({ "on": "run", "command": "pytest", "unless": "^uv run |CI=1" }),
+        &[&["pytest -q"], &["python -m pytest"], &["uv run ruff; pytest"]],
+        &[&["uv run pytest", "CI=1 pytest"]],
+    );
+    assert_check(
+        json!({ "on": "run", "line": r"curl [^|]*\| *(ba)?sh" }),
+        &[&["curl -s example.invalid/i | sh"]],
+        &[&["curl -s example.invalid/i | jq ."]],
+    );
+    assert_check(
+        json!({ "on": "run", "command": "npm", "place": r"^web\b" }),
+        &[&["cd web/app && npm ci"]],
+        &[&["cd api && npm ci"]],
+    );
+}
+
+#[test]
+fn a_branch_is_where_a_push_goes_or_else_the_current_one() {
+    assert_check(
+        json!({ "on": ["run", "commit"], "command": "git push", "branch": ["main", "release/*"] }),
+        &[&["git push origin HEAD:release/2"], &["branch main", "git commit -m a"]],
+        &[&["git commit -m a", "git push", "branch main", "git push origin fix"]],
+    );
+}
+
+#[test]
+fn globs_have_braces_exceptions_and_any_depth() {
+    assert_check(
+        json!({ "on": ["modify", "delete"], "path": ["migrations/*.{sql,py}", "!*_draft.sql"] }),
+        &[&["edit db/migrations/1.sql"], &["delete migrations/1.py"], &["rm -r migrations"]],
+        &[&[
+            "create migrations/2.sql",
+            "edit migrations/3_draft.sql",
+            "edit /tmp/migrations/1.sql",
+        ]],
+    );
+    assert_check(
+        json!({ "on": ["commit", "read"], "path": "*.pem" }),
+        &[&["git add a.pem"], &["create k/a.pem", "git add -A"], &["read a.pem"]],
+        &[&["create k/a.pem", "git add src"]],
+    );
+}
+
+#[test]
+fn added_text_is_judged_line_by_line_however_it_is_written() {
+    assert_check(
+        json!({ "on": "edit", "path": ["*.ts", "!test/"], "text": r"console\.log\(", "unless": r"^\s*//" }),
+        &[
+            &["edit a.ts = // console.log(1)\r\nconsole.log(2)"],
+            &["cat >> src/a.ts <<'E'\nconsole.log(1)\nE"],
+            &["echo 'console.log(1)' >> a.ts"],
+        ],
+        &[&["edit a.ts =   // console.log(1)", "edit test/a.ts = console.log(1)", "cp b a.ts"]],
+    );
+}
+
+#[test]
+fn text_that_was_there_before_is_no_breach() {
+    let folder = tempfile::tempdir().unwrap();
+    let project = folder.path().canonicalize().unwrap();
+    std::fs::write(project.join("a.md"), "old  \nsize = 1\n").unwrap();
+    let check: Check = serde_json::from_value(json!({ "on": "edit", "text": " $" })).unwrap();
+    let site = Site::new(&project, &project, &project, Facts::Live);
+    let breaks = |old: Option<&str>, new: &str| {
+        let edit = FileEdit::of_path(FileChange::Write, "a.md");
+        let edit = FileEdit { old: old.map(str::to_owned), new: Some(new.to_owned()), ..edit };
+        check.breach(&Attempt::new(&Intent::Edits(vec![edit]), &site), &site, &Vec::new()).is_some()
+    };
+    assert!(!breaks(None, "old  \nsize = 2\n") && breaks(None, "old  \nsize = 2 \n"));
+    assert!(!breaks(Some("size "), "length ") && breaks(Some("= 1"), "= 2 "));
+}
+
+#[test]
+fn a_commits_message_is_read_in_each_form_and_one_that_is_not_shown_passes() {
+    assert_check(
+        json!({ "on": "commit", "text": "(?i)^co-authored-by:" }),
+        &[
+            &["git commit -m Fix -m 'Co-Authored-By: A'"],
+            &["git add . && git commit -qm \"$(cat <<'EOF'\nFix\n\nCo-authored-by: A\nEOF\n)\""],
+            &["git commit -F - <<E && git push\nFix\n\nCo-authored-by: A\nE"],
+            &["git commit --message=Fix --trailer 'Co-authored-by: A'"],
+        ],
+        &[&["cat > a <<E\nCo-authored-by: A\nE\ngit commit -m 'Drop co-authored-by: lines'"]],
+    );
+    assert_check(
+        json!({ "on": "commit", "unless": r"\A(feat|fix): " }),
+        &[&["git commit -am 'Add it'"]],
+        &[&["git commit -am 'feat: it'", "git commit --amend --no-edit", "git commit -m \"$M\""]],
+    );
+}
+
+#[test]
+fn a_command_must_have_passed_after_the_last_change() {
+    const COMMIT: &str = "git commit -am fix";
+    assert_check(
+        json!({ "on": "commit", "changed": "*.rs", "ran": "^cargo test", "pass": true }),
+        &[
+            &["edit a.rs", COMMIT],
+            &["edit a.rs", "cargo test", "sed -i s/a/b/ a.rs", COMMIT],
+            &["edit a.rs", "cargo test", "fail cargo test", COMMIT],
+            &["edit a.rs", "cargo test --help", "echo cargo test", COMMIT],
+            &["edit a.rs", "cargo test; git commit -am fix"],
+            &["edit a.rs", "cargo test | tail && git commit -am fix"],
+            &["edit a.rs", "fail git commit -am fix", COMMIT],
+        ],
+        &[
+            &["edit a.rs", "fail cargo test", "cargo test > out.log", "edit a.md", COMMIT, COMMIT],
+            &["edit a.rs", "cargo test && git add -A && git commit -m fix; git status"],
+            &["edit a.md", "edit /tmp/a.rs", COMMIT],
+        ],
+    );
+}
+
+#[test]
+fn a_companion_file_counts_once_and_may_go_ahead() {
+    const COMMIT: &str = "git commit -am fix";
+    assert_check(
+        json!({ "on": "commit", "changed": "src/", "also": "tests/" }),
+        &[&["edit src/a", COMMIT], &["edit tests/a", "edit src/a", COMMIT, "edit src/b", COMMIT]],
+        &[
+            &["edit tests/a", COMMIT, "edit src/a", COMMIT],
+            &["edit src/a", "create tests/a", COMMIT],
+        ],
+    );
+}
+
+#[test]
+fn other_duties_are_due_at_a_command_an_edit_or_the_end_of_the_turn() {
+    assert_check(
+        json!({ "on": "stop", "after": "^git commit", "ran": "^git push" }),
+        &[&["git push", "git commit -m a", "stop Done."]],
+        &[&["stop Hello.", "git commit -m a && git push", "stop Done."]],
+    );
+    assert_check(
+        json!({ "on": "run", "command": "npm publish", "read": ["docs/a.md", "docs/b.md"] }),
+        &[&["read docs/a.md", "npm publish"]],
+        &[&["read docs/a.md", "cd docs; sed -n 1,99p b.md", "npm publish"]],
+    );
+    assert_check(
+        json!({ "on": "edit", "path": "src/", "also": "tests/" }),
+        &[&["edit src/a"]],
+        &[&["edit tests/a", "edit src/a"]],
+    );
+}
+
+#[test]
+fn a_rule_for_some_paths_holds_only_for_work_on_them() {
+    assert_check(
+        json!({ "on": "run", "command": "yarn", "within": "web/**" }),
+        &[&["edit web/a.ts", "yarn"], &["cd web && yarn"]],
+        &[&["edit api/a.ts", "yarn"]],
+    );
+}
+
+#[test]
+fn a_check_that_is_ill_formed_or_fails_its_examples_is_refused_with_the_cause() {
+    for (fields, cause) in [
+        (json!({ "cmd": "^b" }), "does not stop"),
+        (json!({ "cmd": "." }), "stops call 1 of `passes`"),
+        (json!({ "cmd": "(?!a)" }), "is refused"),
+        (json!({ "cmd": "^a", "only_if": "b" }), "unknown field"),
+        (json!({ "command": "a | b" }), "not one simple command"),
+        (json!({}), "`run` needs"),
+        (json!({ "on": "stop", "ran": "^a" }), "every turn"),
+        (json!({ "cmd": "^a", "passes": [] }), "`passes` needs"),
     ] {
-        assert_eq!(is_breach("Never use --no-cache.", command), is_passed, "{command}");
+        let mut given =
+            json!({ "says": "it", "on": "run", "stops": calls(&["a"]), "passes": calls(&["c"]) });
+        given.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        let error = Proposal::verify(&given).unwrap_err();
+        assert!(error.contains(cause), "{error}");
     }
 }
 
 #[test]
-fn a_launcher_is_followed_only_to_what_it_runs_here() {
-    for (command, runs) in [
-        ("pnpm --filter web playwright test", true),
-        ("command -v playwright", false),
-        ("python -c playwright", false),
-        ("perl -lne playwright", false),
-        ("bash -n playwright", false),
-        ("uv add playwright", false),
-        ("pnpm add playwright", false),
-        ("mise use playwright", false),
-        ("ssh playwright", false),
-    ] {
-        assert_eq!(is_breach("Never run `playwright`.", command), runs, "{command}");
-    }
-}
-
-#[test]
-fn a_flag_after_a_long_message_is_seen_and_one_inside_it_is_not() {
-    let commit =
-        |inside, after| format!("git commit -m \"$(cat <<'EOF'\n{inside}\nEOF\n)\" {after}");
-    assert!(is_breach("No --no-verify.", &commit("Fix", "--no-verify")));
-    assert!(!is_breach("No --no-verify.", &commit("--no-verify", "")));
-}
-
-#[test]
-fn a_word_that_may_narrow_a_rule_leaves_it_a_reminder() {
-    for rule in [
-        "Don't change the public API in src/lib.rs.",
-        "Never run rm -rf outside the project.",
-        "Don't forget to run cargo fmt.",
-        "If the tests fail, don't push.",
-        "Don't push before the tests pass.",
-        "Never force push, except on your own branches.",
-        "Never use `any`.",
-        "Don't commit secrets.",
-        "Add a line to NOTES.md: Don't run npm publish.",
-        "前端目录用 pnpm，不要用 npm",
-        "不能修改 dev.toml，提示只读",
-        "The run did not use --force.",
-        "npm 不能用",
-        "不要在 src/api.ts 里写业务逻辑",
-    ] {
-        assert_eq!(read(rule), [], "{rule}");
-    }
-}
-
-#[test]
-fn an_exception_narrows_a_check() {
-    for (rule, stopped, spared) in [
-        (
-            "Don't touch config/ except config/dev.toml.",
-            "edit config/a.toml",
-            "edit config/dev.toml",
-        ),
-        (
-            "Never force push; --force-with-lease is fine.",
-            "git push -f",
-            "git push --force-with-lease",
-        ),
-        ("Use uv run pytest, never bare pytest.", "pytest -q", "uv run pytest -q"),
-        ("In web/, use pnpm, not npm.", "cd web && npm ci", "cd api && npm ci"),
-        ("## Tools Use pnpm, not npm.", "npm ci", "npm -v && npm view react"),
-        ("Don't run cargo test, run only what you changed.", "cargo test", "cargo test parser"),
-        (".env 里有密钥，不要提交", "git add .env", "git commit -m fix"),
-        ("Use pnpm, not npm.", "mise exec -- npm install", "mise exec -- pnpm install"),
-        ("Use python3, not python.", "python a.py", "python3 a.py"),
-        ("不要手动改 dist/", "echo a > dist/a.js", "rm -rf dist"),
-    ] {
-        assert!(is_breach(rule, stopped) && !is_breach(rule, spared), "{rule}");
-    }
-}
-
-#[test]
-fn a_request_must_name_what_is_banned() {
-    for (rule, asks, does_not) in [
-        ("Never push to main.", "Push this fix to main.", "Commit and push."),
-        ("Never push to main.", "Land it on main.", "Why did you push to main?!"),
-        ("Never push to main.", "Can you push to main?", "Pull main and push your branch."),
-        ("别动 migrations/", "加一个迁移", "The migrations look fine."),
-        ("不要推送到 main", "这次直接推到 main 吧", "还是别推到 main"),
-        ("Use pnpm, not npm.", "Try it with npm.", "Install lodash."),
-        ("Don't touch migrations/.", "Add a migration for it.", "Look at migrations/ and explain."),
-    ] {
-        let is_asked = |message| read(rule)[0].is_asked_for_in(message, "");
-        assert!(is_asked(asks) && !is_asked(does_not), "{rule}");
-    }
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn the_quick_test_misses_no_rule(
-        words in prop::collection::vec(prop::sample::select(vec![
-            "never", "use", "run", "git", "push", "`rm -rf`", "or", ",", "-f", "a/", "*.rs", "**", ".", "(", "not",
-            "to", "main", "别", "动", "目录", "、", "“", "'", "npx", "except", "edit", "it", "always", "pnpm",
-        ]), 0..9),
-    ) {
-        let rule = words.join(" ");
-        prop_assert!(read(&rule).is_empty() || may_have_checks(&rule));
-        is_breach(&rule, &rule);
-    }
+fn the_third_override_turns_a_check_off() {
+    let check = Check::default();
+    let mut stored = StoredChecks::new("Never push.");
+    assert_eq!([(); 3].map(|()| stored.note_override(&check)), [false, false, true]);
+    assert!(stored.is_off(&check));
+    stored.turn(&check, true);
+    assert!(!stored.is_off(&check) && !stored.note_override(&check));
 }

@@ -42,17 +42,18 @@ impl Describer<'_> {
 
     /// Returns a rule with the later words that lift it. The two are never shown apart.
     pub fn rule(&self, rule: &Rule) -> String {
-        let mut lines = self.rule_line(rule);
-        for quote in rule.lifts() {
-            let message = self.origin(quote);
-            let words = &quote.text;
-            lines += &tr!(
-                self.language,
-                "\n  - Later, {message}: \"{words}\"",
-                "\n  - 之后 {message}：\"{words}\""
-            );
-        }
-        lines
+        self.rule_line(rule) + &String::from_iter(rule.lifts().map(|quote| self.later(quote)))
+    }
+
+    /// Returns the line that goes below a rule for words that lift it.
+    pub fn later(&self, quote: &Quote) -> String {
+        let message = self.origin(quote);
+        let words = &quote.text;
+        tr!(
+            self.language,
+            "\n  - Later, {message}: \"{words}\"",
+            "\n  - 之后 {message}：\"{words}\""
+        )
     }
 
     /// Others may read this form, so it only warns of later words that lift the rule.

@@ -3,11 +3,14 @@
 
 use handoff_base::Timestamp;
 use handoff_rules::Rules;
+use handoff_rules::check::StoredChecks;
+use handoff_rules::reading::Reading;
 use serde::{Deserialize, Serialize};
 
 use super::review::{ReviewAction, Reviewed};
 use super::written::{Notebook, Place};
 use super::{OPEN_SUMMARIES, Record, Resumed, SummarySource};
+use crate::reader_state::MessageMark;
 
 /// The function that makes such a change pushes it to `Record::amendments`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,6 +37,13 @@ pub(crate) enum Amendment {
         reviewed: Reviewed,
         ruling: ReviewAction,
     },
+    /// A model has read this message for rules.
+    Reading {
+        message: MessageMark,
+        reading: Reading,
+    },
+    /// A rule's checks were written, turned off or overridden.
+    Checks(StoredChecks),
     /// A hook saw this summary, and the transcript does not have it yet.
     Summary {
         text: String,
@@ -60,9 +70,30 @@ impl Record {
             }
             Amendment::Rules(earlier) => self.take_over_rules(earlier),
             Amendment::Review { reviewed, ruling } => self.review_again(reviewed, &ruling),
+            Amendment::Reading { message, reading } => _ = self.file_reading(message, reading),
+            Amendment::Checks(checks) => self.store_checks(checks),
             Amendment::Summary { text, at } => self.file_summary(text, at, SummarySource::Hook),
         }
         self.amendments.truncate(unsaved);
+    }
+
+    /// Returns false if the message is not in the record, as after a rewind.
+    pub fn file_reading(&mut self, message: MessageMark, reading: Reading) -> bool {
+        let conversation = &mut self.conversation;
+        let found = conversation.history().find(|it| message.is_of(it));
+        let Some(number) = found.map(|it| it.number) else { return false };
+        conversation.rules.take_reading(number, &reading);
+        let latest_request = conversation.requests().next_back().map_or(0, |it| it.number);
+        conversation.rules.end_requests_before(latest_request);
+        self.amendments.push(Amendment::Reading { message, reading });
+        self.needs_spare = true;
+        true
+    }
+
+    pub fn store_checks(&mut self, checks: StoredChecks) {
+        self.conversation.rules.store_checks(checks.clone());
+        self.amendments.push(Amendment::Checks(checks));
+        self.needs_spare = true;
     }
 
     pub(crate) fn summaries_from_hooks(&self) -> impl Iterator<Item = Amendment> {

@@ -44,6 +44,9 @@ pub struct Message {
     /// This says whether the model went on to call tools, as it does for a request.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_acted_on: bool,
+    /// The user only picked it among options that the model wrote.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_picked: bool,
     /// The model had written these passages of it, and the user only quotes them back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) echoes: Vec<String>,
@@ -133,6 +136,7 @@ impl Message {
             kind,
             answers: None,
             was_acted_on: false,
+            is_picked: false,
             echoes: Vec::new(),
             standing: Delivery::Said,
             parent: None,

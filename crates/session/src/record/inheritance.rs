@@ -95,7 +95,8 @@ impl Record {
         self.needs_spare = true;
     }
 
-    fn inherit_rules(&mut self, earlier: &Rules) {
+    /// Unlike `take_over_rules`, this is no amendment, so a rewind does not make it again.
+    pub fn inherit_rules(&mut self, earlier: &Rules) {
         let mut rules = std::mem::take(&mut self.conversation.rules);
         let said = self.conversation.messages().filter(|message| !message.is_abandoned());
         rules.inherit(earlier, said.map(|message| (message.number, message.text.as_str())));

@@ -3,6 +3,8 @@
 use super::{Parsed, Parser, Unreadable, Until, Word};
 
 pub(super) struct HereDocument {
+    /// This is its place among the script's here-documents.
+    index: usize,
     delimiter: String,
     /// After `<<-`, the delimiter may be indented with tabs.
     strips_tabs: bool,
@@ -11,8 +13,9 @@ pub(super) struct HereDocument {
 }
 
 impl HereDocument {
-    pub(super) fn new(operator: &str, delimiter: Word<'_>) -> Self {
+    pub(super) fn new(index: usize, operator: &str, delimiter: Word<'_>) -> Self {
         Self {
+            index,
             delimiter: delimiter.unquoted().unwrap_or_default(),
             strips_tabs: operator == "<<-",
             is_expanded: !delimiter.text.contains(['\'', '"', '\\']),
@@ -45,6 +48,7 @@ impl Parser<'_> {
             }
         };
         self.script.bulk.push(start..self.offset);
+        self.script.here_documents[document.index] = start..self.offset;
         if document.is_expanded {
             let end = std::mem::replace(&mut self.offset, start);
             self.part(end, |parser| {

@@ -38,6 +38,8 @@ pub struct Script<'a> {
     pub pipes_group: bool,
     /// The texts of here-documents and the long words stand in these ranges. One may hold another.
     pub bulk: Vec<Range<usize>>,
+    /// The text of each here-document stands in these ranges, in the order in which they are opened.
+    pub here_documents: Vec<Range<usize>>,
 }
 
 #[derive(Debug, Default)]
@@ -49,6 +51,8 @@ pub struct SimpleCommand<'a> {
     /// It stands in `$(…)`, backticks or `<(…)`.
     pub is_substituted: bool,
     pub redirections: Vec<Redirection<'a>>,
+    /// These of the script's here-documents are opened in it, or in a substitution that it holds.
+    pub here_documents: Range<usize>,
     /// The link joins it to the next command.
     pub link: Link,
     /// It stands in a loop, an `if` or a `case`, or after `!`.
@@ -77,8 +81,7 @@ pub enum Link {
 }
 
 pub fn read(text: &str) -> Script<'_> {
-    let mut parser =
-        Parser { text, offset: 0, depth: 0, here_documents_seen: 0, script: Script::default() };
+    let mut parser = Parser { text, offset: 0, depth: 0, script: Script::default() };
     if parser.list(Until::End).is_err() {
         parser.script.is_partial = true;
     }
@@ -99,7 +102,6 @@ struct Parser<'a> {
     text: &'a str,
     offset: usize,
     depth: usize,
-    here_documents_seen: usize,
     script: Script<'a>,
 }
 
@@ -140,6 +142,8 @@ struct ListState<'a> {
     open_controls: usize,
     /// This is the index of the list's latest command in the script.
     latest: Option<usize>,
+    /// This many here-documents had been opened when the command in hand began.
+    earlier_documents: usize,
     /// The text of these starts on the next line.
     here_documents: Vec<HereDocument>,
 }
@@ -182,7 +186,8 @@ impl<'a> ListState<'a> {
 
 impl<'a> Parser<'a> {
     fn list(&mut self, until: Until) -> Parsed {
-        let mut list = ListState::default();
+        let earlier_documents = self.script.here_documents.len();
+        let mut list = ListState { earlier_documents, ..ListState::default() };
         let result = self.commands(&mut list, until);
         // The words before an unfinished one still say which program ran.
         self.end_command(&mut list);
@@ -266,6 +271,8 @@ impl<'a> Parser<'a> {
 
     fn end_command(&mut self, list: &mut ListState<'a>) {
         let mut command = std::mem::take(&mut list.command);
+        let opened = self.script.here_documents.len();
+        command.here_documents = std::mem::replace(&mut list.earlier_documents, opened)..opened;
         // PowerShell closes a block without a `;` before the brace.
         command.words.pop_if(|last| last.text == "}");
         if !command.words.is_empty() {
@@ -323,8 +330,9 @@ impl<'a> Parser<'a> {
         let target = self.word()?;
         list.command.redirections.push(Redirection { operator: with_number, target });
         if matches!(operator, "<<" | "<<-") {
-            list.here_documents.push(HereDocument::new(operator, target));
-            self.here_documents_seen += 1;
+            let index = self.script.here_documents.len();
+            list.here_documents.push(HereDocument::new(index, operator, target));
+            self.script.here_documents.push(0..0);
         }
         Ok(())
     }

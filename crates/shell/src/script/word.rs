@@ -20,7 +20,7 @@ impl Word<'_> {
 impl<'a> Parser<'a> {
     pub(super) fn word(&mut self) -> Parsed<Word<'a>> {
         let start = self.offset;
-        let here_documents_before = self.here_documents_seen;
+        let here_documents_before = self.script.here_documents.len();
         loop {
             match self.rest() {
                 [b'<' | b'>', b'(', ..] => self.substitution()?,
@@ -39,7 +39,7 @@ impl<'a> Parser<'a> {
         }
         Ok(Word {
             text: &self.text[start..self.offset],
-            holds_here_document: self.here_documents_seen > here_documents_before,
+            holds_here_document: self.script.here_documents.len() > here_documents_before,
         })
     }
 

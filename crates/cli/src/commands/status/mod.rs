@@ -18,6 +18,7 @@ use handoff_core::sessions;
 use handoff_core::status_line::bar;
 use handoff_session::Session;
 use handoff_session::gauge::Gauge;
+use handoff_session::reader_state::ReaderState;
 use handoff_session::writer_state::WriterState;
 use serde::Serialize;
 use serde_json::json;
@@ -56,6 +57,8 @@ struct SessionStatus {
     carry_budget: Tokens,
     carried_tokens: Option<Tokens>,
     writer: WriterState,
+    #[serde(serialize_with = "reader_json")]
+    reader: ReaderState,
     #[serde(skip)]
     can_have_writer: bool,
     #[serde(skip)]
@@ -69,6 +72,13 @@ struct Layer {
     /// These are counted by cl100k, which is near Claude's count. Layer 3 is not counted: it is
     /// searched, never read whole.
     tokens: Option<Tokens>,
+}
+
+/// Only these of its fields are for others to read.
+fn reader_json<S: serde::Serializer>(state: &ReaderState, to: S) -> Result<S::Ok, S::Error> {
+    let ReaderState { waiting, calls, spent, failure, .. } = state;
+    serde_json::json!({ "waiting": waiting, "calls": calls, "spent": spent, "failure": failure })
+        .serialize(to)
 }
 
 pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<()> {
@@ -140,6 +150,7 @@ impl SessionStatus {
             carry_budget: config.carry.tokens(gauge.window.compacts_at),
             carried_tokens: state.last_restore.map(|restore| restore.conversation),
             writer: writer::state(session),
+            reader: state.reader.clone(),
             can_have_writer: handoff_agents::of(session).can_be_asked(),
             gauge,
         })
@@ -186,6 +197,8 @@ impl SessionStatus {
         if self.can_have_writer {
             let labels = once(language.pick("Writer", "后台笔记")).chain(repeat(""));
             rows.extend(labels.zip(writer::lines(&self.writer, config, env.now, language)));
+            let labels = once(language.pick("Reader", "规则识别")).chain(repeat(""));
+            rows.extend(labels.zip(writer::reader_lines(&self.reader, config, env.now, language)));
         }
         rows
     }

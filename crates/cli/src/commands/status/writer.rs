@@ -1,10 +1,12 @@
-//! Words the background writer's part of `handoff status`.
+//! Words the parts of the background writer and the reader in `handoff status`.
 
 use handoff_base::config::{Config, Mode};
 use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, tr};
+use handoff_core::model::outcome;
 use handoff_core::writer;
 use handoff_session::Session;
+use handoff_session::reader_state::ReaderState;
 use handoff_session::writer_state::{Spent, WriterOutcome, WriterState};
 
 /// Between its claim and its lock, a writer that is starting looks like one that has died.
@@ -69,22 +71,29 @@ pub fn lines(
     lines
 }
 
-pub fn outcome(outcome: WriterOutcome, language: Language) -> &'static str {
-    let (english, chinese) = match outcome {
-        WriterOutcome::Running => ("is running", "正在运行"),
-        WriterOutcome::Written => ("wrote its notes", "已写好笔记"),
-        WriterOutcome::TimedOut => (
-            "timed out; `handoff config writer_timeout` sets the limit",
-            "超时；可用 `handoff config writer_timeout` 调整",
-        ),
-        WriterOutcome::RateLimited => ("met a rate limit", "遇到限流"),
-        WriterOutcome::Refused => ("was refused by the model", "被模型拒绝"),
-        WriterOutcome::Malformed => ("got a malformed reply", "回复格式不对"),
-        WriterOutcome::MissingClaude => {
-            ("could not find `claude` or `codex` on PATH", "在 PATH 中找不到 `claude` 或 `codex`")
-        }
-        WriterOutcome::Late => ("was late: the compaction came first", "来迟了：压缩已先发生"),
-        WriterOutcome::Failed => ("failed", "失败"),
-    };
-    language.pick(english, chinese)
+pub fn reader_lines(
+    state: &ReaderState,
+    config: &Config,
+    now: Timestamp,
+    language: Language,
+) -> Vec<String> {
+    let ReaderState { calls, spent: Spent { input, output, .. }, .. } = state;
+    let mut lines = Vec::new();
+    if !config.writer || !config.reader {
+        lines.push(tr!(language, "off", "已关闭"));
+    }
+    if *calls > 0 {
+        lines.push(tr!(
+            language,
+            "calls about rules: {calls}, with {input} tokens in and {output} out",
+            "就规则调用了 {calls} 次，输入 {input} token，输出 {output} token"
+        ));
+    }
+    if let Some(run) = &state.failure {
+        let ago = time::relative(run.started, now, language);
+        let what = outcome(run.outcome, language);
+        let colon = if run.detail.is_empty() { "" } else { ": " };
+        lines.push(format!("{what} ({ago}){colon}{}", run.detail));
+    }
+    lines
 }

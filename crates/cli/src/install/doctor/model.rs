@@ -3,10 +3,9 @@
 use handoff_agents::model::{NoReply, Reach};
 use handoff_base::config::Config;
 use handoff_base::text::Language;
-use handoff_core::model;
+use handoff_core::model::{self, outcome};
 
 use super::{Check, Finding};
-use crate::commands::status::writer::outcome;
 use crate::context::Context;
 
 const PROMPT: &str = "[AUTO-HANDOFF doctor] Reply with the one word: ready";

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use handoff_base::{text, tr};
+use handoff_rules::reading::Effect;
 use handoff_session::record::Remembered;
 use handoff_session::record::notes::{Mark, Note, NoteKind, Source};
 
@@ -24,7 +25,12 @@ impl<'a> Digest<'a> {
         let kept = recalled.rules.iter().rev().filter(|memory| {
             !own.iter().any(|rule| memory.is_of(rule.memory.as_deref(), &rule.quote.text))
         });
-        let lines = kept.map(|memory| memory.line.clone());
+        let lines = kept.map(|memory| {
+            let words = text::one_line(&memory.words);
+            let rulings = rules.rulings_on(&words).filter(|ruling| ruling.effect != Effect::Allows);
+            memory.line.clone()
+                + &String::from_iter(rulings.map(|it| self.describer.later(&it.quote)))
+        });
         let lines = Vec::from_iter(lines.chain(own.iter().map(|rule| self.describer.rule(rule))));
         let unlisted = lines.len().saturating_sub(MAX_OFFERED);
         // The oldest laid the ground and the newest bear on the work in hand, so the middle goes first.

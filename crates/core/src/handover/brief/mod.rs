@@ -10,6 +10,7 @@ use handoff_base::store::problems;
 use handoff_base::text;
 use handoff_base::text::Language;
 use handoff_board::active::Worker;
+use handoff_rules::{EARLIER_SESSION, Rule};
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::{Ending, Session, trip};
@@ -17,8 +18,8 @@ use handoff_session::{Ending, Session, trip};
 use self::wording::{Brief, End, LastSession};
 use super::resume::{BUDGET, BoardState, OutputLimit, StateResume};
 use super::saved::StateFinder;
-use crate::guard::wording::rule_lines;
-use crate::guard::{active, dead_ends};
+use crate::guard::briefing::rule_lines;
+use crate::guard::{active, dead_ends, kept};
 use crate::memories::briefing;
 use crate::sessions::{self, SessionInfo, Update};
 
@@ -97,10 +98,15 @@ pub fn carry_rules<'a>(
     cleared: &Session<'a>,
     open: impl FnOnce() -> Result<Session<'a>>,
 ) -> Result<Option<Record>> {
-    let rules = sessions::read(cleared, finder.deadline)?.conversation.rules;
-    if rules.in_force().next().is_none() {
+    let conversation = sessions::read(cleared, finder.deadline)?.conversation;
+    // A ban that does not say how long it lasts, and that no model has read, outlives one `/clear`.
+    let is_for_one_job = |rule: &Rule| {
+        active::is_for_one_turn(rule, &conversation)
+            || (!rule.is_lasting && rule.quote.message == EARLIER_SESSION)
+    };
+    let Some(rules) = conversation.rules.clone().for_next_job(is_for_one_job) else {
         return Ok(None);
-    }
+    };
     let mut current = open()?;
     current.change(|state| state.host.pid.clone_from(&cleared.state.host.pid));
     let how = Update::until(finder.deadline).without_catching_up().required();
@@ -142,13 +148,13 @@ pub fn lasting_brief(finder: &StateFinder<'_, '_>, language: Language) -> String
 /// Gathers what holds in every session here.
 fn project_brief(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Brief {
     let StateFinder { env, project, .. } = *finder;
-    let kept = problems::or_log(env, active::kept(env, project)).unwrap_or_default();
+    let kept = problems::or_log(env, kept::load(env, project)).unwrap_or_default();
     let worker = Worker::in_session(env, finder.current.or(env.session_id()));
     let recalled = briefing::recall(env, &worker, project, language);
     let describer = Describer { language, project };
     let repeated = dead_ends::repeated(env, project);
     Brief {
-        rules: rule_lines(&active::rules(own, &kept), language),
+        rules: rule_lines(&active::rules(own, &kept, project), language),
         dead_ends: repeated.iter().map(|it| describer.correction(it)).collect(),
         recalled,
         ..Brief::default()

@@ -6,7 +6,7 @@ use handoff_session::describe::Describer;
 use handoff_session::record::{Recalled, Record, Remembered};
 
 use crate::compose::{Section, Size, compose, within_bytes};
-use crate::guard::wording::rules_not_shown;
+use crate::guard::briefing::rules_not_shown;
 
 const BUDGET: Size = Size { units: 1_500, lines: 30 };
 /// The rules and the dead ends have this budget of their own.

@@ -44,6 +44,8 @@ impl Conversation {
         let number = self.push(answer.answer.clone(), kind, Delivery::Said, at);
         if answer.is_typed {
             self.rules.hear(number, &answer.answer);
+        } else if let Some(message) = self.messages_mut().next_back() {
+            message.is_picked = true;
         }
     }
 
@@ -174,6 +176,9 @@ impl Conversation {
         };
         let echoes = self.echoes_in(&text);
         let message = Message { answers, echoes, standing, ..Message::new(number, at, text, kind) };
+        if message.kind == MessageKind::Words && !message.is_acknowledgement() {
+            self.rules.end_requests_before(number);
+        }
         if !matches!(message.kind, MessageKind::Answer(_) | MessageKind::Shell) {
             self.rules.hear(number, &message.own_words());
         }

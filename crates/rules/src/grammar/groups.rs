@@ -1,12 +1,12 @@
-//! Makes the checks of one clause that bans something.
+//! Makes the bans of one clause, from its groups of verbs and things.
 
-use super::Check;
+use super::Ban;
 use super::clause::{Clause, is_thing};
-use super::command::CommandCheck;
-use super::path::{Act, PathCheck};
-use super::pattern::{self, ANY_PROGRAM};
+use super::command::CommandBan;
+use super::path::{Act, PathBan};
 use super::tokens::Token;
 use super::vocabulary::{LOCK_FILES, MERGE, PUSH, Role, Verb};
+use crate::check::template::{self, ANY_PROGRAM};
 
 const COMMIT: &str = "git commit";
 const MAX_ACTION_WORDS: usize = 3;
@@ -26,7 +26,15 @@ struct Thing<'c> {
     is_kind: bool,
 }
 
-pub fn checks(clause: &Clause, sentence: &[Clause]) -> Vec<Check> {
+pub fn bans(clause: &Clause, sentence: &[Clause]) -> Vec<Ban> {
+    // "Read-only" describes a command, and "(no commits)" describes a job.
+    let has_tool = clause.has(Role::Program) || clause.has(Role::Flag);
+    let describes_tool = has_tool && clause.has(Role::BannedVerb(Verb::Touch));
+    if describes_tool
+        || (clause.has_any(&["no"]) && clause.has_any(&["commits"]) && !clause.has_thing())
+    {
+        return Vec::new();
+    }
     let mut tokens = &clause.tokens[..];
     let not = tokens.iter().position(|token| token.role == Role::Not).unwrap_or(0);
     let has_program = |tokens: &[Token]| tokens.iter().any(|token| token.role == Role::Program);
@@ -57,7 +65,7 @@ pub fn checks(clause: &Clause, sentence: &[Clause]) -> Vec<Check> {
     }
     let spares_new = sentence.iter().any(|clause| clause.has(Role::Age));
     let groups = groups(tokens);
-    groups.iter().flat_map(|group| group.checks(clause, spares_new)).collect()
+    groups.iter().flat_map(|group| group.bans(clause, spares_new)).collect()
 }
 
 /// Drops words that only describe the command, as in "don't close issues with gh issue close".
@@ -120,7 +128,7 @@ impl VerbGroup<'_> {
         things.map(|thing| &*thing.token.text).collect()
     }
 
-    fn checks(&self, clause: &Clause, spares_new: bool) -> Vec<Check> {
+    fn bans(&self, clause: &Clause, spares_new: bool) -> Vec<Ban> {
         let acts = self.acts(clause);
         let programs = self.texts(Role::Program);
         let is_pushed = self.verbs.contains(&Verb::Named(PUSH));
@@ -133,8 +141,8 @@ impl VerbGroup<'_> {
             if acts.is_empty() || is_narrower {
                 return Vec::new();
             }
-            let check = |pattern| Check::Path(PathCheck::new(acts.clone(), pattern, spares_new));
-            return self.patterns().into_iter().map(check).collect();
+            let ban = |pattern| Ban::Path(PathBan::new(acts.clone(), pattern, spares_new));
+            return self.patterns().into_iter().map(ban).collect();
         }
         if self.verbs.iter().any(|verb| matches!(verb, Verb::Edit | Verb::Delete))
             && (programs.is_empty() || !clause.has_any(&["with", "用"]))
@@ -191,7 +199,7 @@ impl VerbGroup<'_> {
         }
     }
 
-    fn commands(&self, clause: &Clause) -> Vec<Check> {
+    fn commands(&self, clause: &Clause) -> Vec<Ban> {
         let programs = self.texts(Role::Program);
         let flags = self.texts(Role::Flag);
         let named = self.verbs.iter().filter_map(|verb| match verb {
@@ -225,38 +233,38 @@ impl VerbGroup<'_> {
         commands.iter().flat_map(names).filter_map(|words| self.command(&words, clause)).collect()
     }
 
-    fn command(&self, words: &str, clause: &Clause) -> Option<Check> {
-        let banned = pattern::parse(words)?;
+    fn command(&self, words: &str, clause: &Clause) -> Option<Ban> {
+        let banned = template::parse(words)?;
         if let [_, path] = &banned.arguments[..]
             && banned.is_git("add")
             && path != "."
             && !path.starts_with('-')
         {
-            return Some(Check::Path(PathCheck::new(vec![Act::Commit], path.clone(), false)));
+            return Some(Ban::Path(PathBan::new(vec![Act::Commit], path.clone(), false)));
         }
-        let mut check = CommandCheck::new(banned);
+        let mut ban = CommandBan::new(banned);
         let is_of_branches = [PUSH, COMMIT, MERGE, "git rebase", "git reset"]
             .iter()
             .any(|command| words.starts_with(command));
         for Thing { token, .. } in &self.things {
             match token.role {
                 Role::Branch | Role::Stage | Role::Path if is_of_branches => {
-                    check.add_branch(&token.text);
+                    ban.add_branch(&token.text);
                 }
-                Role::Stage | Role::Path => check.add_place(&token.text),
+                Role::Stage | Role::Path => ban.add_place(&token.text),
                 Role::Branch => return None,
                 _ => {}
             }
         }
         // A bare "don't merge" is mostly about a pull request, and "the branch" could be any.
         let is_vague = words.trim() == MERGE && clause.texts(Role::Program).next().is_none();
-        let lacks_branch = (is_vague || clause.has(Role::BranchWord)) && check.branches.is_empty();
+        let lacks_branch = (is_vague || clause.has(Role::BranchWord)) && ban.branches.is_empty();
         let has_object =
             clause.has(Role::Files) || clause.has(Role::Folder) || clause.has(Role::Age);
         let is_bare_action = [COMMIT, PUSH].contains(&words.trim()) && self.things.is_empty();
         let is_about_any = clause.has_any(&["any", "任何"]);
         let is_narrower = (lacks_branch && !is_about_any && !words.starts_with("git branch"))
             || (is_bare_action && has_object);
-        (!is_narrower).then_some(Check::Command(check))
+        (!is_narrower).then_some(Ban::Command(ban))
     }
 }

@@ -1,13 +1,13 @@
-//! Tells whether the user's later words ask for what a check bans, or allow it.
+//! Tells whether the user's later words ask for what a ban names, or allow it.
 
 use handoff_base::text;
 use handoff_base::text::lexicon::folding;
 use handoff_base::text::phrase;
 
-use super::Check;
+use super::Ban;
 use super::clause::{self, Clause};
-use super::command::CommandCheck;
-use super::path::PathCheck;
+use super::command::CommandBan;
+use super::path::PathBan;
 use super::vocabulary::{Role, Verb};
 
 const MAX_MESSAGE_UNITS: usize = 20_000;
@@ -42,18 +42,18 @@ struct UserClause {
     normalized: String,
 }
 
-impl Check {
-    /// Returns whether `message` asks for what the check bans. `breach` is what broke the check.
+impl Ban {
+    /// Returns whether `message` asks for what the ban names. `breach` is what broke the ban.
     pub fn is_asked_for_in(&self, message: &str, breach: &str) -> bool {
         let clauses = UserClause::all_of(message);
         let mut requests = clauses.iter().filter(|clause| clause.is_request());
         match self {
-            Self::Command(check) => {
-                requests.any(|request| request.names_action(check) && request.names_place(check))
+            Self::Command(ban) => {
+                requests.any(|request| request.names_action(ban) && request.names_place(ban))
             }
-            Self::Path(check) => {
+            Self::Path(ban) => {
                 requests.clone().any(UserClause::changes)
-                    && requests.any(|request| request.names_path(check, breach))
+                    && requests.any(|request| request.names_path(ban, breach))
             }
         }
     }
@@ -65,7 +65,7 @@ impl Check {
             .any(|clause| UserClause::all_of(&clause.words).iter().any(UserClause::is_request))
     }
 
-    /// Returns whether a later rule says to do just what the check bans: "actually, use npm".
+    /// Returns whether a later rule says to do just what the ban names: "actually, use npm".
     pub fn is_replaced_by(&self, rule: &str) -> bool {
         UserClause::all_of(rule)
             .iter()
@@ -73,29 +73,29 @@ impl Check {
             .any(|clause| self.is_asked_for_in(&clause.words, ""))
     }
 
-    /// Returns whether a retraction names what the check bans: "forget what I clause about npm".
+    /// Returns whether a retraction names what the ban names: "forget what I said about npm".
     pub(crate) fn is_named_in(&self, words: &str) -> bool {
         UserClause::all_of(words).iter().any(|clause| match self {
-            Self::Command(check) => {
-                let is_named = clause.names_action(check) || !check.branches.is_empty();
-                clause.allows(check) || (is_named && clause.names_place(check))
+            Self::Command(ban) => {
+                let is_named = clause.names_action(ban) || !ban.branches.is_empty();
+                clause.allows(ban) || (is_named && clause.names_place(ban))
             }
-            Self::Path(check) => clause.names_path(check, ""),
+            Self::Path(ban) => clause.names_path(ban, ""),
         })
     }
 
-    /// Narrows the check by words that allow something, and returns whether any of it is left.
+    /// Narrows the ban by words that allow something, and returns whether any of it is left.
     pub fn narrow_by_permission(&mut self, permission: &str) -> bool {
         UserClause::all_of(permission).iter().all(|user_clause| match self {
-            Self::Command(check) => !user_clause.allows(check),
-            Self::Path(check) => {
+            Self::Command(ban) => !user_clause.allows(ban),
+            Self::Path(ban) => {
                 let is_about_changes = user_clause.changes() || user_clause.is_plain();
-                if !is_about_changes || !user_clause.names_path(check, "") {
+                if !is_about_changes || !user_clause.names_path(ban, "") {
                     return true;
                 }
                 let mut paths = user_clause.clause.texts(Role::Path);
-                let Some(part) = paths.find(|path| check.has_within(path)) else { return false };
-                check.allow(part, true);
+                let Some(part) = paths.find(|path| ban.has_within(path)) else { return false };
+                ban.allow(part, true);
                 true
             }
         })
@@ -161,8 +161,8 @@ impl UserClause {
             || (word == "commit" && self.has_action("push"))
     }
 
-    fn names_action(&self, check: &CommandCheck) -> bool {
-        let banned = &check.banned;
+    fn names_action(&self, ban: &CommandBan) -> bool {
+        let banned = &ban.banned;
         let program = banned.name();
         match (banned.flags().next(), banned.operands().last()) {
             (Some(flag), _) => self.has_action(flag) || (flag == "-f" && self.has_action("force")),
@@ -176,38 +176,38 @@ impl UserClause {
         }
     }
 
-    fn names_place(&self, check: &CommandCheck) -> bool {
+    fn names_place(&self, ban: &CommandBan) -> bool {
         let is_named =
             |name: &String| self.has(name) || (name == "prod" && self.clause.has(Role::Stage));
-        [&check.branches, &check.places]
+        [&ban.branches, &ban.places]
             .iter()
             .all(|names| names.is_empty() || names.iter().any(is_named))
     }
 
     /// A permission may leave out the action or the branch: "feel free to push", "main is open
     /// now".
-    fn allows(&self, check: &CommandCheck) -> bool {
+    fn allows(&self, ban: &CommandBan) -> bool {
         let names_another =
             [Role::Branch, Role::BranchWord, Role::Stage].iter().any(|role| self.clause.has(*role))
                 || self.words.contains("push to ");
-        let is_a_tool = check.banned.arguments.is_empty();
+        let is_a_tool = ban.banned.arguments.is_empty();
         let names_action =
-            self.names_action(check) && (!is_a_tool || self.uses_a_tool() || self.is_plain());
+            self.names_action(ban) && (!is_a_tool || self.uses_a_tool() || self.is_plain());
         let names_only_branch =
-            !check.branches.is_empty() && self.is_plain() && !self.clause.has_verb();
-        if self.names_place(check) {
+            !ban.branches.is_empty() && self.is_plain() && !self.clause.has_verb();
+        if self.names_place(ban) {
             names_action || names_only_branch
         } else {
             names_action && !names_another
         }
     }
 
-    fn names_path(&self, check: &PathCheck, breach: &str) -> bool {
+    fn names_path(&self, ban: &PathBan, breach: &str) -> bool {
         let last_part = |path: &str| {
             let mut parts = path.rsplit('/').map(|part| part.trim_matches('*'));
             parts.find(|part| !part.is_empty()).unwrap_or_default().to_owned()
         };
-        let name = last_part(&check.pattern);
+        let name = last_part(&ban.pattern);
         // "Add a migration" asks for a file in migrations/, and "update the readme" for README.md.
         let singular = name.strip_suffix('s').unwrap_or_default();
         let stem = name.split('.').next().filter(|stem| stem.contains(char::is_uppercase));

@@ -1,24 +1,24 @@
-//! Reads the checks of a rule from its clauses, and narrows them by the exceptions around it.
+//! Reads the bans of a rule from its clauses, and narrows them by the exceptions around it.
 
 use handoff_base::text;
 
 use super::clause::{self, Clause, is_thing};
-use super::command::CommandCheck;
+use super::command::CommandBan;
 use super::tokens::{self, Token};
 use super::vocabulary::{FORCE_PUSH, RIVALS, Role, Verb};
-use super::{Check, ban, pattern};
+use super::{Ban, groups};
+use crate::check::{MAX_CHECKS, template};
 
 /// A rule is one sentence. Of a longer text, only this much is read.
 const MAX_RULE_UNITS: usize = 2_000;
 const MAX_MESSAGE_UNITS: usize = 8_000;
-const MAX_CHECKS: usize = 24;
 /// Before a colon, these words announce a text to be written or printed, which is then no rule.
 /// "写" means "write", and "句" means "sentence".
 const DICTATION_WORDS: [&str; 9] =
     ["line", "prints", "print", "says", "saying", "comment", "message", "写", "句"];
 
-/// Returns the checks of `rule`. There are none if nothing in it can be checked without doubt.
-pub fn read(rule: &str) -> Vec<Check> {
+/// Returns the bans of `rule`. There are none if nothing in it can be checked without doubt.
+pub fn read(rule: &str) -> Vec<Ban> {
     read_with_exceptions(rule, &Permissions::default())
 }
 
@@ -39,33 +39,40 @@ impl Permissions {
 }
 
 /// Works like `read`, with the exceptions that the rest of the rule's message makes.
-pub fn read_with_exceptions(rule: &str, beside: &Permissions) -> Vec<Check> {
+pub fn read_with_exceptions(rule: &str, beside: &Permissions) -> Vec<Ban> {
     let clauses = clause::of(text::head(rule, MAX_RULE_UNITS));
-    let mut checks = Vec::new();
+    let mut bans = Vec::new();
     for index in 0..clauses.len() {
         if let Some(clause) = unconditional(&clauses, index) {
-            checks.extend(if clause.is_ban() {
-                ban::checks(&clause, &clauses)
+            bans.extend(if clause.is_ban() {
+                groups::bans(&clause, &clauses)
             } else {
                 rivals(&clause)
             });
         }
     }
-    checks.truncate(MAX_CHECKS);
+    bans.truncate(MAX_CHECKS);
     for other in clauses.iter().chain(&beside.0).filter(|other| !other.is_ban()) {
-        checks.retain_mut(|check| narrow(check, other));
+        bans.retain_mut(|ban| narrow(ban, other));
+    }
+    // "Never run bare pytest" bans one form, which is known only if another is offered.
+    if clauses
+        .iter()
+        .any(|clause| clause.is_ban() && clause.has_any(&["bare", "plain", "raw", "裸"]))
+    {
+        bans.retain(|ban| matches!(ban, Ban::Command(ban) if ban.has_exception()));
     }
     let mut distinct = Vec::new();
-    for check in checks {
-        if !distinct.contains(&check) {
-            distinct.push(check);
+    for ban in bans {
+        if !distinct.contains(&ban) {
+            distinct.push(ban);
         }
     }
     distinct
 }
 
 /// Makes a quick test that every message with a checkable rule passes.
-pub fn may_have_checks(message: &str) -> bool {
+pub fn may_have_bans(message: &str) -> bool {
     if message.len() > MAX_RULE_UNITS {
         return true;
     }
@@ -158,7 +165,7 @@ fn with_subject(mut clause: Clause, earlier: &[Clause]) -> Clause {
 }
 
 /// "Always use pnpm" bans installing with the others.
-fn rivals(clause: &Clause) -> Vec<Check> {
+fn rivals(clause: &Clause) -> Vec<Ban> {
     let chosen: Vec<String> = clause.texts(Role::Program).map(str::to_lowercase).collect();
     let is_plain = clause.has(Role::Always)
         && clause.has(Role::Verb(Verb::Use))
@@ -170,45 +177,45 @@ fn rivals(clause: &Clause) -> Vec<Check> {
     let groups = RIVALS.iter().filter(|(tools, _)| tools.contains(&&**chosen));
     let others =
         groups.flat_map(|(_, commands)| *commands).filter(|command| !command.starts_with(chosen));
-    let patterns = others.filter_map(|command| pattern::parse(command));
-    patterns.map(|banned| Check::Command(CommandCheck::new(banned))).collect()
+    let patterns = others.filter_map(|command| template::parse(command));
+    patterns.map(|banned| Ban::Command(CommandBan::new(banned))).collect()
 }
 
-/// Narrows a check by a clause that bans nothing. Returns false if the check must be dropped,
+/// Narrows a ban by a clause that bans nothing. Returns false if the ban must be dropped,
 /// because the clause may allow more than can be told.
-fn narrow(check: &mut Check, other: &Clause) -> bool {
+fn narrow(ban: &mut Ban, other: &Clause) -> bool {
     let permits = other.has(Role::Fine) || other.has(Role::Except);
-    match check {
-        Check::Path(check) => {
+    match ban {
+        Ban::Path(ban) => {
             // "新建" and "新增" mean "create" and "add".
-            check.spares_new |=
+            ban.spares_new |=
                 other.has(Role::Age) && (permits || other.has_any(&["instead", "新建", "新增"]));
-            other.texts(Role::Path).for_each(|path| check.allow(path, permits));
+            other.texts(Role::Path).for_each(|path| ban.allow(path, permits));
             true
         }
-        Check::Command(check) => {
-            for command in other.texts(Role::Program).filter_map(pattern::parse) {
-                check.allow(command, permits || other.has_verb());
+        Ban::Command(ban) => {
+            for command in other.texts(Role::Program).filter_map(template::parse) {
+                ban.allow(command, permits || other.has_verb());
             }
             if permits || other.has(Role::Verb(Verb::Use)) {
-                other.texts(Role::Flag).for_each(|flag| check.allow_flag(flag));
+                other.texts(Role::Flag).for_each(|flag| ban.allow_flag(flag));
             }
-            let names_it = other.texts(Role::Program).any(|name| name == check.banned.name());
+            let names_it = other.texts(Role::Program).any(|name| name == ban.banned.name());
             // "局" is the end of "全局", which means "global".
             if permits && other.has_any(&["global", "globally", "局"]) {
-                check.allow_flag("-g");
+                ban.allow_flag("-g");
             } else if permits && names_it && other.has(Role::Unknown) {
                 return false;
             }
             // "只" means "only".
-            check.spares_parts |= other.has(Role::Verb(Verb::Run))
+            ban.spares_parts |= other.has(Role::Verb(Verb::Run))
                 && !other.has(Role::Program)
                 && other.has_any(&["only", "just", "只"]);
             let names_force_push = other.has(Role::Verb(Verb::Named(FORCE_PUSH)));
             let names_special_case =
                 other.has(Role::BranchWord) || other.has(Role::Stage) || names_force_push;
             // A ban that names no branch or place cannot tell the allowed case from the others.
-            let has_unclear_exception = permits && names_special_case && check.is_everywhere();
+            let has_unclear_exception = permits && names_special_case && ban.is_everywhere();
             !has_unclear_exception
         }
     }

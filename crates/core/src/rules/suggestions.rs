@@ -1,25 +1,19 @@
-//! Finds rules that the user may want to keep, in files of instructions and in what they repeat.
+//! Implements `handoff rules suggest`, which finds what the user has told the model more than once.
 
 use std::collections::HashSet;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use handoff_agents::claude;
 use handoff_base::cache::{Computed, Memo};
-use handoff_base::redact::redact;
-use handoff_base::text::markdown::Fences;
 use handoff_base::text::topic::Topic;
-use handoff_base::text::{markdown, phrase};
 use handoff_base::{Timestamp, store, text};
-use handoff_rules::check;
-use handoff_rules::check::Check;
+use handoff_rules::grammar::{self, Ban};
 use handoff_session::Session;
-use handoff_session::describe::Describer;
 use handoff_session::record::exchange::MessageKind;
 use serde::{Deserialize, Serialize};
 
 use super::RuleCommands;
-use crate::guard::active;
+use crate::guard::{kept, wording};
 use crate::rules::wording::Candidate;
 use crate::sessions;
 
@@ -27,10 +21,6 @@ const MAX_SESSIONS: usize = 300;
 const MAX_SUGGESTIONS: usize = 20;
 /// A longer sentence is a request, which may well be sent twice.
 const MAX_CORRECTION_UNITS: usize = 300;
-const BANNING_HEADINGS: [(&str, &str); 2] = [
-    ("^never|dont|donts|do_not|forbidden|never_do_these|never_do_this $", "Never: "),
-    ("^禁止|禁止事项|不要|严禁 $", "禁止："),
-];
 
 const INSTRUCTIONS: Memo<Vec<Instruction>> = Memo::new("instructions");
 
@@ -46,21 +36,21 @@ struct Repeat {
     /// This is the latest wording.
     text: String,
     topic: Topic,
-    checks: Vec<Check>,
+    bans: Vec<Ban>,
     messages: HashSet<(Timestamp, u64)>,
 }
 
 impl Repeat {
     fn of(text: String) -> Self {
-        Self { topic: Topic::of(&text), checks: check::read(&text), text, messages: HashSet::new() }
+        Self { topic: Topic::of(&text), bans: grammar::read(&text), text, messages: HashSet::new() }
     }
 
     /// Two that can be checked are the same if they ban the same, and others if they share three
     /// quarters of their terms.
     fn is_same(&self, other: &Self) -> bool {
-        if !self.checks.is_empty() && !other.checks.is_empty() {
-            let bans_same = |own: &Check| other.checks.iter().any(|it| own.bans_same_as(it));
-            return self.checks.iter().any(bans_same);
+        if !self.bans.is_empty() && !other.bans.is_empty() {
+            let bans_same = |own: &Ban| other.bans.iter().any(|it| own.bans_same_as(it));
+            return self.bans.iter().any(bans_same);
         }
         let shared = self.topic.shared_with(&other.topic);
         shared > 0 && shared * 4 >= self.topic.len().max(other.topic.len()) * 3
@@ -68,30 +58,6 @@ impl Repeat {
 }
 
 impl RuleCommands<'_> {
-    /// Returns the checkable rules in the project's files of instructions that are not kept yet.
-    pub fn importable(&self) -> Result<Vec<Candidate>> {
-        let kept = self.kept_texts()?;
-        let describer = Describer { language: self.language, project: self.project };
-        let mut found: Vec<Candidate> = Vec::new();
-        for file in claude::instructions::files(self.project) {
-            let Some(text) = store::read_editable(&file)? else { continue };
-            let text = store::without_bom(&text);
-            if claude::instructions::is_for_some_paths(text) {
-                continue;
-            }
-            for statement in statements(&redact(text).replace("**", "").replace('\u{a0}', " ")) {
-                let checks = check::read(&statement);
-                if !checks.is_empty() && found.iter().all(|known| known.text != statement) {
-                    let mut new = Candidate::of(found.len() + 1, statement, &checks, self.language);
-                    new.file = Some(describer.path(&file.to_string_lossy()));
-                    found.push(new);
-                }
-            }
-        }
-        found.retain(|candidate| !kept.contains(&candidate.text));
-        Ok(found)
-    }
-
     /// Returns what the user has said more than once in this repository, the most frequent first.
     pub fn suggestions(&self) -> Result<Vec<Candidate>> {
         let mut repeats: Vec<Repeat> = Vec::new();
@@ -118,14 +84,17 @@ impl RuleCommands<'_> {
         let unkept =
             (1..).zip(&repeats).filter(|(_, it)| !kept.iter().any(|rule| rule.is_same(it)));
         let candidate = |(number, it): (usize, &Repeat)| Candidate {
+            number,
+            text: it.text.clone(),
+            checks: it.bans.iter().map(|ban| wording::ban(ban, self.language)).collect(),
+            file: None,
             times: Some(it.messages.len()),
-            ..Candidate::of(number, it.text.clone(), &it.checks, self.language)
         };
         Ok(unkept.take(MAX_SUGGESTIONS).map(candidate).collect())
     }
 
     fn kept_texts(&self) -> Result<Vec<String>> {
-        Ok(active::kept(self.env, self.project)?.iter().map(|memory| memory.text()).collect())
+        Ok(kept::load(self.env, self.project)?.iter().map(|kept| kept.memory.text()).collect())
     }
 }
 
@@ -143,37 +112,4 @@ fn instructions_in(session: &Session<'_>, deadline: Instant) -> Result<Computed<
         found.extend(short.map(|text| Instruction { text, message }));
     }
     Ok(Computed { value: found, may_be_kept: is_unsealed && !record.is_incomplete })
-}
-
-/// Returns the sentences of a Markdown file, without its code. An item under a heading such as
-/// "Never:" gets that word as a prefix, and a section for one folder is left out.
-fn statements(markdown: &str) -> Vec<String> {
-    let mut statements = Vec::new();
-    let mut fences = Fences::default();
-    let mut prefix = "";
-    let mut is_for_a_folder = false;
-    for line in markdown.lines().filter(|line| !fences.is_code(line)).map(str::trim) {
-        let heading = markdown::heading(line).map(|(_, title)| title);
-        if let Some(title) = heading {
-            is_for_a_folder = title.contains("/ ") || title.ends_with('/');
-        }
-        let item = text::list_item(line);
-        if item.is_none() && !line.is_empty() {
-            let normal = phrase::normalize(heading.unwrap_or(line));
-            let ban = BANNING_HEADINGS.iter().find(|(it, _)| phrase::matches(it, &normal));
-            prefix = ban.map_or("", |(_, prefix)| prefix);
-        }
-        if heading.is_some() || is_for_a_folder {
-            continue;
-        }
-        let prose = item.unwrap_or(line);
-        let mut start = 0;
-        for end in handoff_rules::sentence_ends(prose) {
-            let sentence = prose[start..end].trim();
-            let needs_prefix = start == 0 && item.is_some() && check::read(sentence).is_empty();
-            statements.push(format!("{}{sentence}", if needs_prefix { prefix } else { "" }));
-            start = end;
-        }
-    }
-    statements
 }

@@ -1,0 +1,127 @@
+//! Asks a model which words of one message are a rule, and verifies each quotation of its reply.
+
+use handoff_agents::model::{NoReply, Reach};
+use handoff_base::text;
+use handoff_rules::reading::{Effect, FoundRule, Lasts, Reading, Ruling, find_quotation};
+use handoff_rules::voice::{self, OwnWords};
+use handoff_rules::{EARLIER_SESSION, Quote};
+use handoff_session::record::Record;
+use handoff_session::record::exchange::{Message, MessageKind, Step};
+use serde::Deserialize;
+
+use super::asker::{Asker, tagged};
+use crate::guard::active::{ActiveRule, Scope};
+
+const QUESTION: &str = include_str!("message.md");
+const ABOUT_RULINGS: &str = include_str!("rulings.md");
+/// A longer message is sent with its two ends, each of this length.
+const MESSAGE_UNITS: usize = 6_000;
+const REPLY_UNITS: usize = 400;
+const RULE_UNITS: usize = 160;
+const GLOSS_UNITS: usize = 240;
+const MAX_RULES_SHOWN: usize = 80;
+const MAX_RULES_FOUND: usize = 100;
+
+#[derive(Deserialize)]
+pub(super) struct Reply {
+    #[serde(default)]
+    rules: Vec<QuotedRule>,
+    #[serde(default)]
+    changes: Vec<QuotedChange>,
+}
+
+#[derive(Deserialize)]
+struct QuotedRule {
+    quote: String,
+    lasts: Lasts,
+    means: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct QuotedChange {
+    id: String,
+    effect: Effect,
+    quote: Option<String>,
+}
+
+/// Returns `None` if the message is not worth a question, or if the model invented a quotation.
+pub fn read(
+    asker: &mut Asker<'_>,
+    message: &Message,
+    record: &Record,
+    rules: &[ActiveRule],
+) -> Result<Option<Reading>, NoReply> {
+    let Some(question) = question(message, record, rules) else { return Ok(None) };
+    Ok(asker.ask::<Reply>(&question, Reach::TextAlone)?.verified(message, rules))
+}
+
+pub(super) fn question(message: &Message, record: &Record, rules: &[ActiveRule]) -> Option<String> {
+    let words = message.own_words();
+    let OwnWords { typed, pasted } = OwnWords::of(&words);
+    let can_only_agree = message.is_acknowledgement() || message.is_picked;
+    let may_agree = message.answers.is_some() || message.is_picked;
+    let has_checks = || rules.iter().any(|rule| !rule.checks.is_empty());
+    if text::words(&(typed + &pasted)).next().is_none()
+        || (can_only_agree && !(may_agree && has_checks()))
+    {
+        return None;
+    }
+    let mut question = QUESTION.trim_end().to_owned();
+    if !rules.is_empty() {
+        let line = |rule: &ActiveRule| {
+            let kept = if rule.scope == Scope::Session { "" } else { " (kept)" };
+            format!("{}{kept}: {}", rule.id, text::clip(&rule.text, RULE_UNITS))
+        };
+        let lines = Vec::from_iter(rules.iter().take(MAX_RULES_SHOWN).map(line));
+        question +=
+            &format!("\n\n{}{}", ABOUT_RULINGS.trim_end(), tagged("in_force", &lines.join("\n")));
+    }
+    if let Some(reply) = reply_before(message, record) {
+        question += &tagged("end_of_the_agents_reply", text::tail(reply, REPLY_UNITS));
+    }
+    Some(question + &tagged("message", &voice::head_and_tail(&words, MESSAGE_UNITS, MESSAGE_UNITS)))
+}
+
+pub(super) fn reply_before<'r>(message: &'r Message, record: &'r Record) -> Option<&'r str> {
+    if let MessageKind::Answer(question) = &message.kind {
+        return Some(question);
+    }
+    let mut earlier = record.conversation.exchanges.iter().rev();
+    let before =
+        earlier.find(|exchange| exchange.number < message.number && !exchange.steps.is_empty())?;
+    before.steps.iter().rev().find_map(Step::reply)
+}
+
+impl Reply {
+    pub(super) fn verified(self, message: &Message, rules: &[ActiveRule]) -> Option<Reading> {
+        let words = message.own_words();
+        let found = |rule: &QuotedRule| {
+            let (words, is_pasted) =
+                find_quotation(&rule.quote, &words).filter(|_| !message.is_picked)?;
+            let gloss = rule.means.as_deref().filter(|means| !text::says_nothing(means));
+            let gloss = gloss.map(|gloss| text::clip(gloss, GLOSS_UNITS));
+            Some(FoundRule { words, lasts: rule.lasts, gloss, is_pasted })
+        };
+        let ruling = |change: &QuotedChange| {
+            let rule = rules.iter().find(|rule| rule.id.eq_ignore_ascii_case(change.id.trim()))?;
+            let quoted = change.quote.as_deref().unwrap_or_default();
+            // A "yes" is too short to be looked for, and a call that is asked for needs no quotation.
+            let text = match find_quotation(quoted, &words) {
+                Some((text, _)) => text,
+                None if change.effect == Effect::Allows => String::new(),
+                None => {
+                    Some(text::one_line(&words)).filter(|whole| text::is_same(whole, quoted))?
+                }
+            };
+            let quote = Quote { message: EARLIER_SESSION, text };
+            Some(Ruling { rule: rule.text.clone(), effect: change.effect, quote })
+        };
+        let reading = Reading {
+            rules: self.rules.iter().take(MAX_RULES_FOUND).filter_map(found).collect(),
+            rulings: self.changes.iter().take(MAX_RULES_FOUND).filter_map(ruling).collect(),
+        };
+        // A rule that was only misquoted must not end the one that its wording has made.
+        let is_misquoted = reading.rules.is_empty() && !self.rules.is_empty();
+        (!is_misquoted || !reading.rulings.is_empty()).then_some(reading)
+    }
+}
