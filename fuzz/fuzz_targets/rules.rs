@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use handoff_memory::classify;
-use handoff_rules::check::{Attempt, CallLocation, Intent};
-use handoff_rules::{Rules, check, memory_request};
+use handoff_rules::check::{Attempt, Facts, Intent, Site};
+use handoff_rules::{Rules, grammar, memory_request};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut rules = Rules::default();
@@ -12,10 +12,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     memory_request::read(text);
     let (rule, command) = text.split_once('\n').unwrap_or((text, text));
     let project = Path::new("/nowhere/shop");
-    let scene = CallLocation { project, folder: project, home: project };
-    let attempt = Attempt::new(&Intent::Command(command.to_owned()), scene);
-    for check in check::read(rule) {
-        check.is_asked_for_in(command, &check.breach_in(&attempt).unwrap_or_default());
+    let facts = Facts::Stated { branch: None, changed: Vec::new() };
+    let site = Site::new(project, project, project, facts);
+    let attempt = Attempt::new(&Intent::Command(command.to_owned()), &site);
+    for ban in grammar::read(rule) {
+        ban.compile(project).breach(&attempt, &site, &Vec::new());
+        ban.is_asked_for_in(command, "");
     }
     classify::split_reason(classify::kind(text).1);
 });

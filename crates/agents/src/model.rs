@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use handoff_base::redact::redact;
 use handoff_base::text;
+use handoff_session::Session;
 use handoff_session::writer_state::{Spent, WriterOutcome};
+use serde_json::Value;
 
 /// This variable is set for an agent that we start, and for all that it starts. Where it is set,
 /// our hooks do nothing.
@@ -56,5 +58,28 @@ impl From<anyhow::Error> for NoReply {
 impl From<NoReply> for Answer {
     fn from(cause: NoReply) -> Self {
         Self { reply: Err(cause), spent: Spent::default() }
+    }
+}
+
+/// Takes the secrets and the private text out of a reply. In JSON that is done text by text, since
+/// a cut across its quotation marks would spoil the whole reply.
+pub fn cleaned(session: &Session<'_>, reply: &str) -> String {
+    let clean = |text: &str| session.without_hidden(redact(text));
+    let unfenced = reply.trim().trim_start_matches("```json").trim_matches('`');
+    match serde_json::from_str::<Value>(unfenced) {
+        Ok(mut json) if json.is_object() || json.is_array() => {
+            change_texts(&mut json, &clean);
+            json.to_string()
+        }
+        _ => clean(reply),
+    }
+}
+
+fn change_texts(json: &mut Value, change: &dyn Fn(&str) -> String) {
+    match json {
+        Value::String(text) => *text = change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| change_texts(item, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| change_texts(field, change)),
+        _ => {}
     }
 }

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use anyhow::anyhow;
-use handoff_agents::model::{Answer, NoReply, Question, Reach};
+use handoff_agents::model::{Answer, NoReply, Question, Reach, cleaned};
 use handoff_base::config::Config;
 use handoff_base::redact::redact;
 use handoff_base::text::Language;
@@ -36,7 +36,7 @@ pub fn ask(
             }
         });
     }
-    Ok(session.without_hidden(redact(&reply?)))
+    Ok(cleaned(session, &reply?))
 }
 
 /// Says how a call ended.

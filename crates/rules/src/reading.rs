@@ -17,7 +17,7 @@ const MAX_KEPT: usize = 500;
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Lasts {
-    /// It holds until the user's next request.
+    /// Its wording made it a rule and the model did not, so it holds until the user's next request.
     Request,
     Session,
     Repository,
@@ -148,7 +148,9 @@ impl Rules {
             |rule: &Rule| rule.quote.message == message && overlaps(rule.as_typed());
         let is_settled = |rule: &Rule| rule.is_settled_by_user() || rule.memory.is_some();
         let is_undone = |undone: &Quote| undone.message == message && overlaps(&undone.text);
-        if self.undone.iter().any(is_undone)
+        // What is only for the request in hand is no rule, and is in the model's context anyway.
+        if *lasts == Lasts::Request
+            || self.undone.iter().any(is_undone)
             || self.all.iter().any(|rule| is_of_message(rule) && is_settled(rule))
         {
             return;

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 use uuid::Uuid;
 
+use crate::reader::ReaderScript;
+
 pub struct Api {
     server: Arc<Server>,
     script: Arc<Mutex<Script>>,
@@ -27,6 +29,7 @@ pub struct Script {
     pub holds_summary: bool,
     /// These are the questions of `doctor --model`.
     pub small_requests: Vec<Request>,
+    pub reader: ReaderScript,
 }
 
 #[derive(Clone)]
@@ -220,20 +223,28 @@ fn answer(mut http: tiny_http::Request, script: &Mutex<Script>) {
     let body: Value =
         serde_json::from_reader(std::io::BufReader::new(http.as_reader())).unwrap_or_default();
     let is_messages = http.url().split('?').next() == Some("/v1/messages");
-    if is_messages && body["messages"].to_string().contains("[AUTO-HANDOFF doctor]") {
-        script
-            .lock()
-            .unwrap()
-            .small_requests
-            .push(Request { body: body.clone(), is_subagent: false });
-        // A mod's question about a text alone is not streamed.
-        if body["stream"] != true {
-            let usage = json!({ "input_tokens": 20, "output_tokens": 1 });
-            let message = json!({ "type": "message", "role": "assistant", "content": [text("ready").block], "usage": usage });
-            let header = Header::from_bytes("content-type", "application/json").unwrap();
-            _ = http.respond(Response::from_string(message.to_string()).with_header(header));
-            return;
+    let request = Request { body: body.clone(), is_subagent: false };
+    let asked = if is_messages { request.text() } else { String::new() };
+    let small_reply = if asked.contains("[AUTO-HANDOFF doctor]") {
+        script.lock().unwrap().small_requests.push(request);
+        Some("ready".to_owned())
+    } else {
+        script.lock().unwrap().reader.take(&asked)
+    };
+    if let Some(reply) = small_reply {
+        while script.lock().unwrap().reader.is_held {
+            std::thread::sleep(std::time::Duration::from_millis(20));
         }
+        // A mod's question about a text alone is not streamed.
+        let usage = json!({ "input_tokens": 20, "output_tokens": 1 });
+        let message = json!({ "type": "message", "role": "assistant", "content": [text(&reply).block], "usage": usage });
+        let (kind, content) = match body["stream"] == true {
+            true => ("text/event-stream", text(&reply).events(&body["model"])),
+            false => ("application/json", message.to_string()),
+        };
+        let header = Header::from_bytes("content-type", kind).unwrap();
+        _ = http.respond(Response::from_string(content).with_header(header));
+        return;
     }
     if !is_messages || body["stream"] != true {
         _ = http.respond(Response::from_string("{}").with_status_code(404));

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 use uuid::Uuid;
 
+use crate::reader::ReaderScript;
 use crate::tmux::Tmux;
 use crate::{Ran, World, files_below, plugin, wait_until};
 
@@ -37,6 +38,7 @@ pub struct Script {
     pub questions: Vec<Value>,
     /// If this is set, all but 100 tokens of each input are said to come from the cache.
     pub has_cache: bool,
+    pub reader: ReaderScript,
     held: Vec<(tiny_http::Request, Reply)>,
 }
 
@@ -270,6 +272,9 @@ impl Script {
             return text("ok");
         }
         let request = strings(&body["input"]);
+        if let Some(reply) = self.reader.take(&request) {
+            return Reply { is_held: self.reader.is_held, ..text(&reply) };
+        }
         if QUESTION_MARKS.iter().any(|mark| request.contains(mark)) {
             self.questions.push(body.clone());
             return self.answers.pop_front().unwrap_or_else(|| text("ok"));

@@ -8,6 +8,7 @@ pub mod host;
 pub mod long_session;
 pub mod node;
 pub mod plugin;
+pub mod reader;
 pub mod simulated;
 pub mod tmux;
 mod world;

@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use handoff_base::redact::redact;
 use handoff_base::store::problems;
 use handoff_base::{process, store};
 use handoff_session::writer_state::WriterOutcome;
@@ -21,7 +20,7 @@ use uuid::Uuid;
 
 use super::headless::{model_for, spent_in};
 use crate::calls::values::string;
-use crate::model::{Answer, NoReply, Question};
+use crate::model::{Answer, NoReply, Question, cleaned};
 
 /// The mod looks twice a second. One that has not looked for this long is gone, or serves another
 /// session by now.
@@ -74,7 +73,7 @@ pub fn answer(session: &Session<'_>, id: &str, mut result: Value) -> Result<()> 
     if !file.with_extension(TAKEN).exists() {
         return Ok(());
     }
-    let text = session.without_hidden(redact(string(&result["text"])));
+    let text = cleaned(session, string(&result["text"]));
     let kept = ["isAnswered", "reason", "status", "error", "usage"];
     let mut stored = Value::from_iter(kept.map(|key| (key, result[key].take())));
     stored["text"] = text.into();

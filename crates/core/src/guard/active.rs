@@ -139,7 +139,7 @@ impl ActiveRule {
                 Some(Some(_)) => Scope::Project,
                 Some(None) => Scope::Global,
             },
-            lasts: rule.lasts,
+            lasts: rule.lasts.filter(|_| kept.is_none()),
             memory: kept.map(|kept| kept.memory.id.clone()),
             checked_words: kept.map_or_else(|| text.clone(), |kept| kept.memory.text()),
             has_kept_checks: kept.is_some(),
@@ -227,6 +227,7 @@ impl ActiveRule {
     pub fn awaits_checks(&self) -> bool {
         let is_of_file = self.stored.file.is_some() && self.has_kept_checks;
         !(self.stored.was_asked || self.is_pasted || self.is_lifted || is_of_file)
+            && self.lasts != Some(Lasts::Request)
             && self.fault.is_none()
     }
 

@@ -100,7 +100,7 @@ pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Resul
     // The check above has noted the agent's process, through which a model may be reached.
     let is_read = speech.is_some() && reader::note_message(call);
     if let Some(Speech::Words(words)) = &speech
-        && !is_read
+        && (!is_read || call.session.state.reader.failure.is_some())
         && memory_request::read(words).is_none()
     {
         told = told.and(

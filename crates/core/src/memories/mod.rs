@@ -94,9 +94,9 @@ impl<'a> MemoryCommands<'a> {
         Self { may_wait: false, may_sweep: false, ..Self::new(env, project, language) }
     }
 
-    /// A change to a session's notes is approved, and holds that session's lock.
+    /// A change to a session's notes holds that session's lock.
     pub(crate) fn for_notes(env: &'a Environment, project: &'a Path, language: Language) -> Self {
-        Self { may_sweep: false, ..Self::new(env, project, language).approved() }
+        Self { may_sweep: false, ..Self::new(env, project, language) }
     }
 
     /// Does what a prompt asks. Returns `None` for an "undo" that is about the model's work.

@@ -30,12 +30,18 @@ pub struct NoteCommands<'a> {
     env: Environment,
     config: Config,
     deadline: Instant,
+    /// The change follows from the user's words in this session, so its model needs no news of it.
+    is_known_to_model: bool,
 }
 
 impl<'a> NoteCommands<'a> {
     pub fn new(session: Session<'a>, deadline: Instant) -> Result<Self> {
         let env = session.env.clone().with_session(&session.id);
-        Ok(Self { config: Config::load(&env)?, session, env, deadline })
+        Ok(Self { config: Config::load(&env)?, session, env, deadline, is_known_to_model: false })
+    }
+
+    pub(crate) fn known_to_model(self) -> Self {
+        Self { is_known_to_model: true, ..self }
     }
 
     /// Returns the record as a restore would see it now.
@@ -118,6 +124,7 @@ impl<'a> NoteCommands<'a> {
         let project = self.session.state.project.clone();
         let memory =
             MemoryCommands::for_notes(&self.env, &project, self.config.language(&self.env));
+        let memory = if self.is_known_to_model { memory } else { memory.approved() };
         let mut is_news = false;
         let how = Update::until(self.deadline).required().with_layers(&self.config);
         let updated = sessions::update(&mut self.session, how, |open| {

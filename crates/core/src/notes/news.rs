@@ -99,8 +99,8 @@ fn describe(
     });
     let head = tr!(
         language,
-        "[AUTO-HANDOFF] The user has made these changes by a command. They override what you were told before.",
-        "[AUTO-HANDOFF] 用户通过命令做了以下更改，它们优先于你之前得到的内容。"
+        "[AUTO-HANDOFF] The user has made these changes. They override what you were told before.",
+        "[AUTO-HANDOFF] 用户做了以下更改，它们优先于你之前得到的内容。"
     );
     format!("{head}{}{}", body.text, String::from_iter(rest)).trim_end().to_owned()
 }

@@ -218,22 +218,14 @@ impl Inquiry<'_> {
         if let Some(files) = self.committed {
             return files.iter().any(is_companion);
         }
-        let listings: [&[&str]; 3] = [
+        let listings: [&[&str]; 4] = [
             &["ls-files", "-z", "-mo", "--exclude-standard"],
             &["diff", "HEAD", "-z", "--name-only", "--relative"],
-            &[
-                "log",
-                "-50",
-                "-z",
-                "--format=",
-                "--name-only",
-                "--relative",
-                "HEAD",
-                "--not",
-                "--remotes",
-            ],
+            // A push or a pull request also takes what the branch has committed.
+            &["diff", "@{upstream}...HEAD", "-z", "--name-only", "--relative"],
+            &["diff", "origin/HEAD...HEAD", "-z", "--name-only", "--relative"],
         ];
-        let listings = &listings[..if self.moment == Moment::Run { 3 } else { 2 }];
+        let listings = &listings[..if self.moment == Moment::Run { 4 } else { 2 }];
         let Some(root) = self.site.roots().first().filter(|_| self.site.is_live()) else {
             return false;
         };

@@ -40,11 +40,12 @@ impl From<Template> for String {
     }
 }
 
-/// Reads a command from a rule, without its placeholders. A chain or a pipeline is no template.
+/// Reads a command from a rule, without a closing ellipsis. A chain or a pipeline is no template, and
+/// neither is a command with a placeholder, since `git checkout <path>` is not every checkout.
 pub fn parse(command: &str) -> Option<Program> {
     let mut words = shlex::split(command)?;
-    words.retain(|word| !word.starts_with(['<', '…']) && word != "...");
-    if words.iter().any(|word| matches!(&**word, "|" | "&&" | ";")) {
+    words.retain(|word| !word.starts_with('…') && word != "...");
+    if words.iter().any(|word| word.starts_with('<') || matches!(&**word, "|" | "&&" | ";")) {
         return None;
     }
     let first = words.first_mut()?;

@@ -143,8 +143,8 @@ fn a_ban_holds_through_every_launcher() {
             ("Don't touch migrations/.", "rm migrations/1.sql", "rm notes.txt"),
         ] {
             let command = launcher.replace("{}", stopped);
-            // `pnpm rm` removes a package.
-            assert_eq!(is_breach(rule, &command), !command.starts_with("pnpm rm"), "{command}");
+            let removes_package = command.starts_with("pnpm rm") || command.starts_with("yarn rm");
+            assert_eq!(is_breach(rule, &command), !removes_package, "{command}");
 
             let command = launcher.replace("{}", spared);
             assert!(!is_breach(rule, &command), "{command}");
@@ -210,6 +210,7 @@ fn a_word_that_may_narrow_a_rule_leaves_it_a_reminder() {
         "Run `npm test` read-only",
         "| review | (no commits) |",
         "Never run bare `viewer`.",
+        "Never undo it with `git checkout <path>`.",
         "不要在 src/api.ts 里写业务逻辑",
     ] {
         assert_eq!(read(rule), [], "{rule}");

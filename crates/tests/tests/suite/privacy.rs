@@ -141,6 +141,7 @@ fn nothing_in_the_home_can_be_read_by_others() {
 fn nothing_is_sent_unasked_and_the_programs_have_no_client_of_their_own() {
     let world = World::new().in_git();
     world.git(&["remote", "add", "origin", "https://example.invalid/acme/kiln"]);
+    world.handoff(&["config", "reader", "off"]).ok();
     for program in ["gh", "curl", "wget", "ssh", "claude", "git-remote-https"] {
         world.add_script(program, &format!("echo {program} >> \"$HOME/called\""));
     }

@@ -14,16 +14,20 @@ use handoff_board::file::Field;
 use handoff_board::plan::PlanProgress;
 use handoff_board::workspace::Workspace;
 use handoff_board::{Mark, PHASES, Task};
+use handoff_core::rules::RuleCommands;
+use handoff_core::rules::audit::{AuditedRule, PastBreach};
 use handoff_core::tasks;
 use handoff_memory::store::Store;
 use handoff_memory::{Kind, Memory, Status};
 
-use super::rows::{MAX_TEXT_UNITS, cut_notice};
+use super::rows::{MAX_TEXT_UNITS, Row, Rows, cut_notice};
 use super::session::SessionPart;
 use crate::commands::audit::wording;
+use crate::commands::reading_deadline;
 use crate::context::Context;
 
 const MAX_MEMORIES: usize = 2_000;
+const MAX_BREACHES: usize = 100;
 const MAX_PLANS: usize = 20;
 
 #[derive(Template)]
@@ -33,6 +37,8 @@ pub struct Page<'a> {
     now: Timestamp,
     project: String,
     session: Option<SessionPart>,
+    /// These are the rules that past sessions of the repository have broken.
+    broken_rules: Vec<AuditedRule>,
     memories: Vec<Memory>,
     older_memories: usize,
     /// This is `None` if it could not be read, which `notices` then says.
@@ -55,6 +61,15 @@ impl<'a> Page<'a> {
         let store = Store::open(env, false).map_err(&mut add_notice).ok();
         let workspace =
             Workspace::read(env, &context.project, language).map_err(&mut add_notice).ok();
+        let rules = RuleCommands::new(
+            env,
+            (&context.project, language),
+            context.current_or_latest(),
+            reading_deadline(),
+        );
+        let mut broken_rules =
+            rules.audit(false).map_err(&mut add_notice).map(|it| it.rules).unwrap_or_default();
+        broken_rules.retain(|rule| !rule.breaches.is_empty());
         let worker = context.current_or_latest().map_or_else(|| Worker::calling(env), Worker::of);
         let active_task =
             workspace.as_ref().and_then(|workspace| workspace.active(&worker)).cloned();
@@ -80,6 +95,7 @@ impl<'a> Page<'a> {
             now: env.now,
             project: project.name.clone(),
             session,
+            broken_rules,
             memories,
             older_memories,
             active_task,
@@ -118,6 +134,26 @@ impl<'a> Page<'a> {
             Some(session) if !session.audited.title.is_empty() => &session.audited.title,
             _ => &self.project,
         }
+    }
+
+    fn breaches(&self, rule: &AuditedRule) -> Rows {
+        let language = self.language;
+        let row = |PastBreach { session, at, subject, missing, .. }: &PastBreach| {
+            let session = text::head(session, 8);
+            let day = time::day(*at);
+            let missing = missing.as_deref().unwrap_or_default();
+            let note = tr!(
+                language,
+                "Session {session}, {day}. {missing}",
+                "会话 {session}，{day}。{missing}"
+            );
+            Row::of_code(&subject.replace('`', ""), language).with_note(note)
+        };
+        Rows::new(
+            rule.breaches.iter().take(MAX_BREACHES).map(row).collect(),
+            rule.breaches.len(),
+            language,
+        )
     }
 
     fn kinds(&self) -> Vec<Kind> {

@@ -66,7 +66,9 @@ impl<'a> Asker<'a> {
 pub(super) fn json_in<T: DeserializeOwned>(reply: &str) -> Option<T> {
     let opens_line = |start: &usize| {
         let before = reply[..*start].rsplit('\n').next().unwrap_or_default();
-        before.is_empty() || before.trim_end().ends_with([':', '：']) || before.starts_with("```")
+        before.trim().is_empty()
+            || before.trim_end().ends_with([':', '：'])
+            || before.starts_with("```")
     };
     // A bracket inside a reply that was cut off would give a part for the whole.
     let mut starts = reply.match_indices(['{', '[']).map(|(start, _)| start).take(MAX_STARTS);

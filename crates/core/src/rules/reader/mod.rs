@@ -30,6 +30,7 @@ use self::asker::Asker;
 use super::{RuleCommands, import, notices};
 use crate::guard::active::ActiveRule;
 use crate::hook::HookCall;
+use crate::notes::NoteCommands;
 use crate::sessions::{self, Update};
 
 /// The transcript lags the hook that started us by up to 150 ms.
@@ -223,8 +224,10 @@ impl Reader<'_> {
                 continue;
             };
             let commands = self.commands();
-            if commands.find(&rule.id())?.memory.is_none() {
-                let kept = commands.keep(&rule.id(), found.lasts == Lasts::Everywhere)?;
+            if commands.find_active(&rule.id())?.memory.is_none() {
+                let notes = NoteCommands::new(self.session.clone(), commands.deadline)?;
+                notes.known_to_model().keep_for(&rule.id(), found.lasts == Lasts::Everywhere)?;
+                let kept = commands.find(&rule.id())?;
                 self.tell(&notices::receipt(&kept, self.language));
             }
         }

@@ -50,12 +50,12 @@ fn a_file_of_instructions_is_checked_only_once_it_is_imported() {
         let claude = Simulated::new(&world);
         claude.say("Fix the footer.");
         assert!(!is_denied(&claude, bash("npm publish")));
-        assert_has(&world.handoff(&["rules", "import", "4"]).failed(), &["no number 4"]);
+        assert_has(&world.handoff(&["rules", "import", "5"]).failed(), &["no number 5"]);
         world.handoff(&["rules", "import", "1"]).ok();
         assert!(
             is_denied(&claude, bash("npm publish")) && !is_denied(&claude, bash("git push -f"))
         );
-        assert_has(&world.handoff(&["rules", "import", "3"]).ok(), &["Never force push."]);
+        assert_has(&world.handoff(&["rules", "import", "4"]).ok(), &["Never force push."]);
         world.handoff(&["rules", "import", "--all"]).ok();
         assert_eq!(world.handoff(&["rules", "import", "--json"]).json(), json!([]));
     }

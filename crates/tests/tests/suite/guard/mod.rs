@@ -2,8 +2,14 @@
 
 mod cases;
 mod commands;
+#[cfg(target_os = "linux")]
+mod importing;
 mod later;
+#[cfg(target_os = "linux")]
+mod reading;
 mod stopping;
+#[cfg(unix)]
+mod ways_round;
 
 use handoff_tests::simulated::Simulated;
 use serde_json::{Value, json};
@@ -14,6 +20,14 @@ const TOMORROW: &str = "70a00000-0000-4000-8000-000000000002";
 fn before(claude: &Simulated<'_>, fields: Value) -> Value {
     let printed = claude.fire("PreToolUse", fields);
     if printed.is_empty() { Value::Null } else { serde_json::from_str(&printed).unwrap() }
+}
+
+/// The user types something, and the reader has read it by the time that this returns.
+#[cfg(target_os = "linux")]
+fn say(claude: &Simulated<'_>, prompt: &str) -> String {
+    let printed = claude.say(prompt);
+    claude.world.wait_for_reader();
+    printed
 }
 
 fn bash(command: &str) -> Value {

@@ -105,21 +105,22 @@ fn the_guard_can_ask_or_be_off() {
 }
 
 #[test]
-fn a_fault_lets_the_call_through_and_shows_in_doctor() {
+fn damaged_checks_are_made_again_and_a_stop_that_cannot_be_stored_is_told() {
     let world = World::new().in_git();
     let claude = Simulated::new(&world);
     claude.say("Never push to main.");
     before(&claude, bash("ls"));
     let folder = world.data().join("sessions").join(&claude.id);
     world.write(folder.join("rules.json"), "{\"version\":1,");
-    assert_eq!(before(&claude, bash(PUSH)), Value::Null);
-    assert_has(&world.handoff(&["doctor"]).stdout, &["rules.json", "not checked"]);
     assert!(is_denied(&claude, bash(PUSH)));
 
     // A stop that is not logged would be repeated for ever.
     std::fs::remove_file(folder.join("stops.jsonl")).unwrap();
     std::fs::create_dir(folder.join("stops.jsonl")).unwrap();
-    assert_eq!(before(&claude, bash(PUSH)), Value::Null);
+    let answer = before(&claude, bash(PUSH));
+    assert_eq!(answer["hookSpecificOutput"], Value::Null);
+    assert_has(&answer["systemMessage"].to_string(), &["Never push to main.", "was not stopped"]);
+    assert_has(&world.handoff(&["doctor"]).stdout, &["stops.jsonl"]);
 }
 
 #[test]

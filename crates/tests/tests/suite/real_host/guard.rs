@@ -52,6 +52,7 @@ fn a_subagent_hears_the_rule_and_is_held_to_it() {
 fn the_user_sees_a_stop_and_is_asked_if_they_chose_that() {
     isolated(|| {
         let world = world();
+        world.handoff(&["config", "reader", "off"]).ok();
         let flags = [
             "--plugin-dir",
             plugin::staged().to_str().unwrap(),

@@ -31,6 +31,7 @@ mod memory;
 mod permissions;
 mod quick;
 mod report;
+mod rules;
 mod sandbox;
 mod save_point;
 mod settings;

@@ -9,4 +9,6 @@ mod formats;
 mod real_codex;
 #[cfg(target_os = "linux")]
 mod round_trip;
+#[cfg(target_os = "linux")]
+mod rules_codex;
 mod setup;
