@@ -40,6 +40,8 @@ try_flags -C llvm-args=-inlinehint-threshold=200 -C llvm-args=-inlinedefault-thr
 if [[ $host == *-linux-* ]]; then
   export RUSTFLAGS="${RUSTFLAGS:-} -C force-unwind-tables=no"
   export CFLAGS="${CFLAGS:-} -fno-asynchronous-unwind-tables"
+  # Link-time optimization brings them back with the standard library.
+  try_flags -C link-arg=-Wl,-T,scripts/no-unwind-tables.ld
 fi
 # So that Windows needs no Visual C++ runtime.
 [[ $host != *-windows-* ]] || export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"

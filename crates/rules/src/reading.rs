@@ -29,6 +29,8 @@ pub enum Lasts {
 pub struct Reading {
     pub rules: Vec<FoundRule>,
     pub rulings: Vec<Ruling>,
+    /// The model saw only a part of the message, or misquoted it, so it may have missed a rule.
+    pub is_partial: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -83,7 +85,9 @@ impl Rules {
     pub fn take_reading(&mut self, message: u32, reading: &Reading) {
         // Only the wording had made these rules, so they hold no longer than their request.
         for rule in self.all.iter_mut().filter(|rule| rule.quote.message == message) {
-            if !rule.is_adopted && rule.memory.is_none() && !rule.is_settled_by_user() {
+            let is_vouched_for =
+                rule.is_adopted || rule.memory.is_some() || rule.is_settled_by_user();
+            if !is_vouched_for && !reading.is_partial {
                 rule.lasts.get_or_insert(Lasts::Request);
             }
         }

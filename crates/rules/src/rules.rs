@@ -107,7 +107,17 @@ impl Rules {
             Some(lasts) => lasts > Lasts::Request,
             None => !is_for_one_job(rule),
         });
-        (self.in_force().next().is_some() || !self.rulings.is_empty()).then_some(self)
+        // A kept rule was lifted only for the session that ends here.
+        let is_own = |words: &String| {
+            self.all.iter().any(|it| it.memory.is_none() && it.quote.text == *words)
+        };
+        self.rulings.retain(|ruling| is_own(&ruling.rule));
+        self.all
+            .iter_mut()
+            .filter(|rule| rule.memory.is_some())
+            .for_each(|rule| rule.sequels.clear());
+        let has_rules = self.in_force().next().is_some();
+        has_rules.then_some(self)
     }
 
     /// Returns each of `texts` as a rule from before the session, with what `said` lifts of it.

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::record::exchange::Message;
 use crate::writer_state::{Spent, WriterRun};
 
+const MAX_ATTEMPTS: u8 = 3;
+const MAX_QUESTIONS: usize = 200;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ReaderState {
@@ -16,9 +19,7 @@ pub struct ReaderState {
     /// A slash command has asked it to read the project's files of instructions.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_import: bool,
-    /// The questions with these hashes got a reply of no use, and are not asked again in this session.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub given_up: Vec<u64>,
+    pub failures: Failures,
     /// The next hook shows these lines to the user.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
@@ -35,6 +36,25 @@ pub struct ReaderState {
 pub struct MessageMark {
     pub number: u32,
     text: u64,
+}
+
+/// This counts how often each question, by its hash, has got no reply that could be used.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Failures(Vec<(u64, u8)>);
+
+impl Failures {
+    /// Returns whether the question may be asked again.
+    pub fn allow(&self, question: u64) -> bool {
+        !self.0.contains(&(question, MAX_ATTEMPTS))
+    }
+
+    /// After a failure that `is_final`, the question is not asked again at all.
+    pub fn note(&mut self, question: u64, is_final: bool) {
+        let earlier = self.0.extract_if(.., |(hash, _)| *hash == question).last();
+        let count = earlier.map_or(1, |(_, count)| count + 1);
+        self.0.push((question, if is_final { MAX_ATTEMPTS } else { count.min(MAX_ATTEMPTS) }));
+        self.0.drain(..self.0.len().saturating_sub(MAX_QUESTIONS));
+    }
 }
 
 impl ReaderState {

@@ -66,7 +66,9 @@ impl Program {
         let mut arguments = Vec::new();
         while let Some(word) = words.next() {
             arguments.push(word.clone());
-            let takes_text = matches!(name, "git" | "gh") && is_text_option(word);
+            // To a commit, `-S` means to sign it.
+            let signs = word == "-S" && arguments[0] == "commit";
+            let takes_text = is_text_option(name, word) && !signs;
             if takes_text && words.next().is_some() {
                 arguments.push("…".to_owned());
             }
@@ -218,9 +220,15 @@ impl fmt::Display for Program {
     }
 }
 
-/// A group of short flags that ends in `m`, such as `-qam`, takes a message too.
-pub(crate) fn is_text_option(word: &str) -> bool {
-    TEXT_OPTIONS.contains(&word) || joined_letters(word).is_some_and(|group| group.ends_with('m'))
+/// To git, a group of short flags that ends in `m`, such as `-qam`, gives a message too.
+pub(crate) fn is_text_option(program: &str, word: &str) -> bool {
+    match program {
+        "git" => {
+            TEXT_OPTIONS.contains(&word) || joined_letters(word).is_some_and(|it| it.ends_with('m'))
+        }
+        "gh" => TEXT_OPTIONS.contains(&word) || ["-b", "-t"].contains(&word),
+        _ => false,
+    }
 }
 
 /// Returns the letters of a group of short flags, such as `rf` for `-rf`.

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use crate::launcher::{self, LauncherKind};
 use crate::program::{Program, is_text_option};
-use crate::script::is_assignment;
+use crate::script::{self, Word, is_assignment};
 use crate::steps::ShellStep;
 use crate::writes::Write;
 use crate::{chain, folder, powershell, writes};
@@ -37,6 +38,35 @@ pub fn read(command: &str, start: &str, home: &Path, is_tool: fn(&str) -> bool) 
     let mut reader = RunReader { home, is_tool, runs: Vec::new() };
     reader.read(command, start, 0);
     reader.runs
+}
+
+/// Returns `command` without its here-documents and its quoted sentences, unless a shell runs those.
+pub fn without_data(command: &str) -> String {
+    let script = script::read(command);
+    let mut data = script.here_documents;
+    for simple in &script.commands {
+        let runs_text = |word: &Word<'_>| {
+            word.text == "eval" || launcher::kind_of(word.text) == Some(LauncherKind::Shell)
+        };
+        let is_sentence = |text: &&str| {
+            text.starts_with(['"', '\'']) && text.contains([' ', '\n']) && !text.contains("$(")
+        };
+        if !simple.words.iter().any(runs_text) {
+            let sentences = simple.words.iter().map(|word| word.text).filter(is_sentence);
+            let start_of = |text: &str| text.as_ptr().addr() - command.as_ptr().addr();
+            data.extend(sentences.map(|text| start_of(text)..start_of(text) + text.len()));
+        }
+    }
+    data.sort_by_key(|range| range.start);
+    let mut rest = String::new();
+    let mut done = 0;
+    for range in data.into_iter().filter(|range| !range.is_empty()) {
+        if range.start >= done {
+            rest.extend([&command[done..range.start], "…"]);
+        }
+        done = done.max(range.end);
+    }
+    rest + &command[done..]
 }
 
 struct RunReader<'a> {
@@ -112,11 +142,16 @@ impl Run {
 fn text_given_to(name: &str, arguments: &[String], documents: &[&str]) -> Option<String> {
     let mut parts: Vec<&str> = Vec::new();
     match name {
+        // The body is in a file, so the title would be taken for the whole.
+        "git" | "gh" if documents.is_empty() && arguments.iter().any(|word| reads_body(word)) => {
+            return None;
+        }
         "git" | "gh" => {
-            let values = arguments.windows(2).filter(|pair| is_text_option(&pair[0]));
+            let is_text = |word: &str| word != "-S" && is_text_option(name, word);
+            let values = arguments.windows(2).filter(|pair| is_text(&pair[0]));
             parts.extend(values.map(|pair| pair[1].as_str()));
             let joined = arguments.iter().filter_map(|word| word.split_once('='));
-            parts.extend(joined.filter(|(name, _)| is_text_option(name)).map(|(_, value)| value));
+            parts.extend(joined.filter(|(option, _)| is_text(option)).map(|(_, value)| value));
         }
         "echo" | "printf" => {
             parts.extend(arguments.iter().map(String::as_str).filter(|it| !it.starts_with('-')));
@@ -129,6 +164,12 @@ fn text_given_to(name: &str, arguments: &[String], documents: &[&str]) -> Option
     parts.extend(documents.iter().map(|document| document.trim_end_matches(['\r', '\n'])));
     let is_known = !parts.is_empty() && !parts.iter().any(|part| part.starts_with(['$', '`']));
     is_known.then(|| parts.join("\n\n"))
+}
+
+fn reads_body(option: &str) -> bool {
+    ["-F", "--file", "--body-file", "--notes-file", "--fill"]
+        .iter()
+        .any(|name| option.starts_with(name))
 }
 
 fn switches_to(program: &Program) -> Option<&str> {

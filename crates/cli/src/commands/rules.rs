@@ -13,11 +13,13 @@ use handoff_session::Session;
 
 use super::{print, reading_deadline};
 use crate::args::rules::{Action, Picks, Rules, Switch};
-use crate::context::{Caller, Context};
+use crate::context::{Caller, Context, with_denied_reads};
 use crate::style;
 
 pub fn run(context: &Context<'_>, arguments: &Rules, out: &mut dyn Write) -> Result<()> {
-    let Context { env, language, .. } = *context;
+    let language = context.language;
+    // Files and their names may be sent to a model from here, whoever runs the command.
+    let env = &with_denied_reads(context.env.clone())?;
     let is_json = arguments.json;
     let named = arguments.session.as_deref().map(|id| context.session_named(id)).transpose()?;
     let named = named.as_ref();

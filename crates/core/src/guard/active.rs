@@ -6,9 +6,9 @@ use std::path::Path;
 use handoff_base::text::{WordIndex, phrase};
 use handoff_rules::check::{Check, StoredChecks};
 use handoff_rules::grammar::{self, Ban, Permissions};
-use handoff_rules::reading::{Effect, Lasts};
+use handoff_rules::reading::{Effect, Lasts, Ruling};
 use handoff_rules::voice::OwnWords;
-use handoff_rules::{FollowUp, FollowUpEffect, Rule, Rules, memory_request};
+use handoff_rules::{EARLIER_SESSION, FollowUp, FollowUpEffect, Rule, Rules, memory_request};
 use handoff_session::record::Record;
 use handoff_session::record::conversation::Conversation;
 use handoff_session::record::exchange::Message;
@@ -101,7 +101,7 @@ pub fn rules(record: &Record, kept: &[KeptRule], project: &Path) -> Vec<ActiveRu
             let typed = message(number).map(|it| OwnWords::of(&it.text).typed);
             Permissions::in_message(&typed.unwrap_or_default())
         });
-        let mut active = ActiveRule::new(rule.id(), rule, kept, &conversation.rules);
+        let mut active = ActiveRule::new(rule.id(), rule, kept, conversation);
         active.message = Some(number);
         // Keeping a pasted rule makes it the user's own.
         active.is_pasted = rule.is_pasted() && kept.is_none();
@@ -120,7 +120,7 @@ pub fn rules(record: &Record, kept: &[KeptRule], project: &Path) -> Vec<ActiveRu
         let is_later =
             |it: &&FollowUp| message(it.quote.message).is_some_and(|it| it.at >= kept.memory.at);
         let id = kept.memory.short_id().to_owned();
-        let mut active = ActiveRule::new(id, &rule, Some(kept), &conversation.rules);
+        let mut active = ActiveRule::new(id, &rule, Some(kept), conversation);
         active.bans = grammar::read(&rule.quote.text);
         active.choose_checks(rule.sequels.iter().filter(is_later), project);
         rules.push(active);
@@ -129,7 +129,8 @@ pub fn rules(record: &Record, kept: &[KeptRule], project: &Path) -> Vec<ActiveRu
 }
 
 impl ActiveRule {
-    fn new(id: String, rule: &Rule, kept: Option<&KeptRule>, session: &Rules) -> Self {
+    fn new(id: String, rule: &Rule, kept: Option<&KeptRule>, conversation: &Conversation) -> Self {
+        let session = &conversation.rules;
         let text = &rule.quote.text;
         let mut active = Self {
             id,
@@ -139,7 +140,7 @@ impl ActiveRule {
                 Some(Some(_)) => Scope::Project,
                 Some(None) => Scope::Global,
             },
-            lasts: rule.lasts.filter(|_| kept.is_none()),
+            lasts: rule.lasts.filter(|lasts| kept.is_none() || *lasts > Lasts::Request),
             memory: kept.map(|kept| kept.memory.id.clone()),
             checked_words: kept.map_or_else(|| text.clone(), |kept| kept.memory.text()),
             has_kept_checks: kept.is_some(),
@@ -147,7 +148,18 @@ impl ActiveRule {
             gloss: rule.gloss().map(str::to_owned),
             ..Self::default()
         };
-        for ruling in session.rulings_on(text) {
+        // The same words may have been said or added again after they were lifted.
+        let is_later = |ruling: &&Ruling| {
+            let number = ruling.quote.message;
+            let said_at =
+                || conversation.messages().rfind(|it| it.number == number).map(|it| it.at);
+            let is_before_keeping = |kept: &KeptRule| {
+                rule.quote.message == EARLIER_SESSION
+                    && said_at().is_some_and(|at| at < kept.memory.at)
+            };
+            number >= rule.quote.message && !kept.is_some_and(is_before_keeping)
+        };
+        for ruling in session.rulings_on(text).filter(is_later) {
             let later = &ruling.quote.text;
             match ruling.effect {
                 Effect::Allows => {

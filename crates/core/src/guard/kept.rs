@@ -43,7 +43,7 @@ pub(super) fn load_with_files(
     let mut is_stated = |name: &String, words: &str| {
         let read =
             || Letters::of(&files::text(&files::root(env, project).join(name)).unwrap_or_default());
-        instructions.entry(name.clone()).or_insert_with(read).have(words)
+        instructions.entry(name.clone()).or_insert_with(read).have(files::quote_in(words))
     };
     let mut rules = Vec::new();
     let mut paths = Vec::new();

@@ -73,7 +73,9 @@ impl Case<'_> {
             stops::add(session, stop)?;
             let notice = wording::notice(std::slice::from_ref(broken), stop.outcome, describer);
             response = response.and(Response::tell_user(notice));
-            if is_override {
+            // A message that no model has read yet may have asked for the call.
+            let reader = &session.state.reader;
+            if is_override && (reader.waiting == 0 || reader.failure.is_some()) {
                 let counted = problems::or_log(session.env, self.count_override(broken));
                 response = response.and(counted.unwrap_or_default());
             }

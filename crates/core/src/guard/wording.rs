@@ -3,7 +3,7 @@
 use handoff_base::redact::{is_secret_file, redact};
 use handoff_base::text::{Language, code_span};
 use handoff_base::{text, tr};
-use handoff_rules::check::{Debt, MAX_OVERRIDES, Subject, WrittenCheck};
+use handoff_rules::check::{Debt, MAX_OVERRIDES, Subject};
 use handoff_rules::grammar::{Act, Ban};
 use handoff_session::describe::Describer;
 use handoff_session::stops::StopOutcome;
@@ -225,19 +225,7 @@ pub fn offer(rules: &[ActiveRule], language: Language) -> Option<String> {
 pub fn check(check: &ActiveCheck, language: Language) -> String {
     match &check.origin {
         Origin::Grammar(plain) => ban(plain, language),
-        Origin::Stored(says) => with_paths(says, &check.check.within, language),
-    }
-}
-
-pub fn written(written: &WrittenCheck, language: Language) -> String {
-    with_paths(&written.says, &written.check.within, language)
-}
-
-fn with_paths(says: &str, within: &[String], language: Language) -> String {
-    let paths = within.join(", ");
-    match within {
-        [] => says.to_owned(),
-        _ => tr!(language, "{says}, in work on {paths}", "{says}（限于 {paths}）"),
+        Origin::Stored(says) => says.clone(),
     }
 }
 

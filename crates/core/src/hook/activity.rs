@@ -98,7 +98,12 @@ pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Resul
         return Ok(told);
     }
     // The check above has noted the agent's process, through which a model may be reached.
-    let is_read = speech.is_some() && reader::note_message(call);
+    let has_words = |speech: &Speech| match speech {
+        Speech::Words(_) => true,
+        Speech::Command(command) => command.contains(' '),
+        Speech::Shell(_) | Speech::Plan(_) => false,
+    };
+    let is_read = speech.as_ref().is_some_and(has_words) && reader::note_message(call);
     if let Some(Speech::Words(words)) = &speech
         && (!is_read || call.session.state.reader.failure.is_some())
         && memory_request::read(words).is_none()

@@ -160,6 +160,11 @@ impl<'a> Sweep<'a> {
         }
         session.note_forgotten(&words)?;
         self.drop_entries(session, &mut open)?;
+        // A line that the user has not been shown yet may quote the start of a rule.
+        if has_quotation {
+            let clear = |it: &mut Session<'_>| it.try_change(|state| state.reader.notices.clear());
+            session.clone().keeping_times(clear)?;
+        }
         self.changed.push(session.id.clone());
         // That file also has what a sweep that was killed had found.
         let words = session.forgotten();

@@ -3,6 +3,7 @@
 use handoff_agents::model::NoReply;
 use handoff_base::text::Language;
 use handoff_base::{text, tr};
+use handoff_rules::reading::Effect;
 use handoff_session::writer_state::WriterOutcome;
 
 use super::wording::ListedRule;
@@ -25,9 +26,23 @@ pub fn receipt(rule: &ListedRule, language: Language) -> String {
     )
 }
 
-pub fn lifted(rule: &ActiveRule, language: Language) -> String {
+pub fn lifted(rule: &ActiveRule, effect: Effect, language: Language) -> String {
     let id = rule.memory.as_deref().map_or(&*rule.id, handoff_memory::short_id);
     let words = text::clip(&rule.text, RULE_UNITS);
+    if effect == Effect::Narrows {
+        return tr!(
+            language,
+            "[AUTO-HANDOFF] In this session, your message makes an exception to: \"{words}\" If it does not, say the rule again.",
+            "[AUTO-HANDOFF] 本会话中，你的消息为这条规则设了例外：“{words}” 如果并非如此，请再说一遍规则。"
+        );
+    }
+    if rule.memory.is_none() {
+        return tr!(
+            language,
+            "[AUTO-HANDOFF] Ended by your message: \"{words}\" If it still holds, say it again.",
+            "[AUTO-HANDOFF] 你的消息结束了这条规则：“{words}” 如果它仍然有效，请再说一遍。"
+        );
+    }
     tr!(
         language,
         "[AUTO-HANDOFF] Lifted for this session: \"{words}\" To end it in later ones too: `handoff rules drop {id}`",

@@ -49,7 +49,8 @@ pub enum FileChange {
 
 #[derive(Default)]
 pub struct Attempt {
-    pub(super) line: Haystack,
+    pub(super) command: String,
+    line: OnceCell<Haystack>,
     pub(super) steps: Vec<Rc<Step>>,
     pub(super) changes: Vec<Rc<Change>>,
     pub(super) read: Option<String>,
@@ -99,7 +100,7 @@ impl Attempt {
         match intent {
             Intent::Command(command) if command.len() > MAX_COMMAND_BYTES => {}
             Intent::Command(command) => {
-                attempt.line = command.into();
+                attempt.command.clone_from(command);
                 for run in run::read(command, &site.folder, &site.home, grammar::is_tool) {
                     for edit in edits_of(&run) {
                         attempt.add_change(edit, &run.folder, site);
@@ -127,19 +128,37 @@ impl Attempt {
         }));
     }
 
+    /// Returns the command line without the texts that it only passes on.
+    pub(super) fn line(&self) -> &Haystack {
+        self.line.get_or_init(|| run::without_data(&self.command).into())
+    }
+
+    /// Returns every file that the call commits, or none if that cannot be told.
+    pub(super) fn surely_committed(&self, site: &Site) -> Vec<String> {
+        let files = self.committed(site).iter().filter(|path| !Path::new(path).is_dir());
+        let mut files = if self.unstages() { Vec::new() } else { Vec::from_iter(files.cloned()) };
+        // Git cannot know of the changes that the call is yet to make.
+        if !files.is_empty() {
+            files.extend(self.changes.iter().map(|change| change.path.clone()));
+        }
+        files
+    }
+
+    fn unstages(&self) -> bool {
+        let mut programs = self.steps.iter().filter_map(|step| step.run.program());
+        programs.any(|program| ["reset", "restore", "rm"].iter().any(|verb| program.is_git(verb)))
+    }
+
     /// Returns the files that the call stages or commits. Git is asked what `git add .` would take.
     pub(super) fn committed(&self, site: &Site) -> &[String] {
         self.committed.get_or_init(|| {
-            let programs = || self.steps.iter().filter_map(|it| Some((&it.run, it.run.program()?)));
-            let unstages = programs().any(|(_, program)| {
-                ["reset", "restore", "rm"].iter().any(|verb| program.is_git(verb))
-            });
+            let programs = self.steps.iter().filter_map(|it| Some((&it.run, it.run.program()?)));
             let mut files = Vec::new();
-            for (run, program) in programs().filter(|(_, program)| stages(program)) {
+            for (run, program) in programs.filter(|(_, program)| stages(program)) {
                 let named = Vec::from_iter(program.operands().skip(1).filter(|path| *path != "…"));
                 let included = named.iter().filter(|path| !path.starts_with(':'));
                 files.extend(included.map(|path| site.resolve(&run.folder, path)));
-                if !unstages {
+                if !self.unstages() {
                     files.extend(taken_by(program, &named, &run.folder, site));
                 }
             }

@@ -51,7 +51,7 @@ impl Check {
         let Trigger { moment, subject, position, path } = trigger;
         let own = attempt.deeds_up_to(position);
         let mut inquiry = Inquiry { check: self, moment, site, own, past, committed: None };
-        if !inquiry.is_within(&path) {
+        if self.changed.is_empty() && !inquiry.is_within(&path) {
             return None;
         }
         let cause = if self.has_cause() { inquiry.cause() } else { Some(0) };
@@ -61,7 +61,8 @@ impl Check {
         if !may_be_due || (self.has_duty() && inquiry.debt().is_none()) {
             return None;
         }
-        let committed = if asks_git && site.is_live() { attempt.committed(site) } else { &[] };
+        let committed =
+            &if asks_git && site.is_live() { attempt.surely_committed(site) } else { Vec::new() };
         if committed.is_empty() {
             cause?;
         } else {
@@ -89,19 +90,21 @@ impl Inquiry<'_> {
         found
     }
 
-    /// A rule for some paths holds for a command once the session has worked on such a file.
+    /// A rule for some paths also holds for a command in the project's root, if this turn has worked
+    /// on such a file.
     fn is_within(&self, path: &str) -> bool {
         let within = &self.check.within;
         let covers = |path: &str| globs::cover(within, path, self.site);
         let has_worked_there = || {
             self.find(|deed| match deed {
-                Deed::Changed(change) => covers(&change.path).then_some(()),
-                Deed::Read(path) => covers(path).then_some(()),
+                Deed::Changed(change) => covers(&change.path).then_some(true),
+                Deed::Read(path) => covers(path).then_some(true),
+                Deed::Prompt => Some(false),
                 _ => None,
             })
         };
-        let is_about_file = matches!(self.moment, Moment::Edit | Moment::Read);
-        within.is_empty() || covers(path) || (!is_about_file && has_worked_there().is_some())
+        let is_root = || self.site.split_at_root(path).is_some_and(|(_, rest)| rest.is_empty());
+        within.is_empty() || covers(path) || (is_root() && has_worked_there() == Some(true))
     }
 
     /// Returns a hash of the latest cause in the window.

@@ -41,8 +41,20 @@ impl Attempt {
         }
         let steps = Vec::from_iter(self.steps.iter().map(|step| &step.run.step));
         let suspects = error.map(|error| outcome::suspects(&steps, error)).unwrap_or_default();
+        let is_suspect = |index: usize| suspects.iter().any(|it| std::ptr::eq(*it, steps[index]));
+        // `tail` does not fail by itself, while `grep` does so when it finds nothing.
+        let fails_through_filter = |index: usize| {
+            let filters =
+                (index + 1..steps.len()).take_while(|next| self.steps[*next].run.is_filter);
+            filters
+                .filter(|next| is_suspect(*next))
+                .any(|next| !["grep", "rg"].contains(&steps[next].program()))
+        };
+        let has_failed = |index| is_suspect(index) || fails_through_filter(index);
+        let first_failure = (0..steps.len()).find(|index| has_failed(*index)).unwrap_or(usize::MAX);
         self.deeds_before(usize::MAX, |index| {
-            !suspects.iter().any(|suspect| std::ptr::eq(*suspect, steps[index]))
+            let was_skipped = index > first_failure && steps[index].setting.is_conditional;
+            !has_failed(index) && !was_skipped
         })
     }
 

@@ -95,7 +95,7 @@ impl Check {
             |word| globs::cover(&self.path, &site.resolve(&step.run.folder, word), site);
         let holds = self.holds_around(step, index, attempt, site)
             && (self.path.is_empty() || call.operands().any(is_covered))
-            && (self.line.is_none() || !self.excuses(&attempt.line));
+            && (self.line.is_none() || !self.excuses(attempt.line()));
         if !holds {
             return None;
         }
@@ -103,7 +103,7 @@ impl Check {
             return self.in_message(step);
         }
         let is_whole_line = self.command.is_empty() && self.cmd.is_none() && self.line.is_some();
-        let shown = if is_whole_line { attempt.line.text.clone() } else { call.to_string() };
+        let shown = if is_whole_line { attempt.line().text.clone() } else { call.to_string() };
         let given = step.run.given_text.as_ref();
         (!given.is_some_and(|text| self.excuses(&text.into()))).then_some(Subject::Command(shown))
     }
@@ -149,12 +149,17 @@ impl Check {
             step.spellings()[..=index].iter().flatten().any(|line| self.excuses(line))
                 || run.step.environment().into_iter().any(|setting| self.excuses(&setting.into()))
         };
-        let line = &attempt.line;
-        self.line.as_ref().is_none_or(|pattern| pattern.is_match(line))
+        self.line.as_ref().is_none_or(|pattern| pattern.is_match(attempt.line()))
             && self.place.as_ref().is_none_or(is_in_place)
             && (self.unless.is_none() || !is_excused())
             && (self.branch.is_empty()
-                || branch::bears_on(&self.branch, &run.programs[index], run, &line.text, site))
+                || branch::bears_on(
+                    &self.branch,
+                    &run.programs[index],
+                    run,
+                    &attempt.command,
+                    site,
+                ))
     }
 
     /// A message that the command does not show breaks nothing.

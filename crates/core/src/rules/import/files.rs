@@ -8,6 +8,7 @@ use handoff_base::project::spelling;
 use handoff_base::redact::{is_secret_file, redact};
 use handoff_base::{Environment, access, git, store, text};
 
+const SCOPE_MARK: &str = " [in ";
 const MAX_FILES: usize = 60;
 const MAX_FILE_UNITS: usize = 100_000;
 
@@ -90,9 +91,22 @@ pub fn find(env: &Environment, project: &Path) -> Result<Vec<InstructionFile>> {
 }
 
 impl InstructionFile {
+    /// Returns a rule's words as they are kept. Two folders may have the same rule, each for itself.
+    pub fn with_scope(&self, quote: &str) -> String {
+        match &self.within[..] {
+            [] => quote.to_owned(),
+            paths => format!("{quote}{SCOPE_MARK}{}]", paths.join(", ")),
+        }
+    }
+
     pub fn fingerprint(&self) -> u64 {
         text::fingerprint(format!("{:?}{}", self.within, self.text))
     }
+}
+
+/// Returns the part of a kept rule's words that stands in its file.
+pub fn quote_in(words: &str) -> &str {
+    words.rsplit_once(SCOPE_MARK).map_or(words, |(quote, _)| quote)
 }
 
 fn name_of(path: &Path, root: &Path) -> Option<String> {

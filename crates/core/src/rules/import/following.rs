@@ -1,5 +1,7 @@
 //! Makes the kept rules of a file of instructions what its latest reading says.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use handoff_base::project::Project;
 use handoff_base::text;
@@ -9,7 +11,7 @@ use handoff_memory::{FROM_INSTRUCTIONS, KEPT_RULE, Kind, Memory, Status};
 use handoff_rules::Letters;
 use handoff_rules::check::StoredChecks;
 
-use super::files::InstructionFile;
+use super::files::{self, InstructionFile};
 use super::ledger::{FileReading, Ledger, ReadRule};
 use crate::guard::kept::{self, KeptRule};
 use crate::rules::RuleCommands;
@@ -27,16 +29,14 @@ impl RuleCommands<'_> {
     ) -> Result<(usize, usize)> {
         let kept = kept::load(self.env, self.project)?;
         let is_kept = |rule: &ReadRule| kept.iter().any(|kept| kept.memory.says(&rule.words));
-        let applied = ledger.applied.get(&file.path).and_then(|hash| ledger.reading(*hash));
-        let before = applied.map(|reading| reading.rules.clone()).unwrap_or_default();
+        let before = ledger.applied_to(&file.path).to_vec();
+        // The same file of another worktree may still state a rule that this one has lost.
+        let is_elsewhere = |path: &&PathBuf| **path != file.path && path.ends_with(&file.name);
+        let others = ledger.applied.keys().filter(is_elsewhere);
+        let elsewhere = Vec::from_iter(others.flat_map(|path| ledger.applied_to(path)).cloned());
         let mut store = Store::open_to_write(self.env)?.approved();
         // A rule that was offered and is not kept was left or dropped, unless an edit ended it.
-        let was_outdated = |rule: &ReadRule| {
-            store
-                .memories()
-                .iter()
-                .any(|it| it.status == Status::Superseded && it.says(&rule.words))
-        };
+        let was_outdated = |rule: &ReadRule| outdated(&store, rule).is_some();
         let offered = before.iter().chain(if adds { &[][..] } else { &reading.rules });
         for rule in offered.filter(|rule| !is_kept(rule) && !was_outdated(rule)) {
             if !ledger.declined.contains(&rule.words) {
@@ -58,9 +58,11 @@ impl RuleCommands<'_> {
                     continue;
                 };
                 let words = memory.text();
-                // Another worktree's file may state a rule that this one never did.
-                let has_gone =
-                    !letters.have(&words) && before.iter().any(|it| memory.says(&it.words));
+                let is_among = |rules: &[ReadRule]| rules.iter().any(|it| memory.says(&it.words));
+                let is_stated = letters.have(files::quote_in(&words));
+                // Words that are still there are no rule any more only if a model says so.
+                let has_gone = is_among(&before)
+                    && if is_stated { reading.is_by_model } else { !is_among(&elsewhere) };
                 match reading.rules.iter().find(|rule| memory.says(&rule.words)) {
                     Some(rule) => renew(store, memory, checks, rule, reading.is_by_model)?,
                     None if has_gone || added.iter().any(|rule| overlap(&words, &rule.words)) => {
@@ -110,14 +112,24 @@ impl RuleCommands<'_> {
             project: (!is_global).then(|| Project::at(self.project)),
             ..Draft::default()
         };
+        // A rule that comes back, as with its branch, keeps off what the user had turned off.
+        let earlier = outdated(store, rule).and_then(|memory| store.checks_of(memory).ok()?);
+        let earlier = earlier.and_then(|json| StoredChecks::parse(&json).ok());
         let saved = store.remember(&draft)?;
-        let mut checks = StoredChecks::new(&saved.memory.text());
+        let mut checks = earlier.unwrap_or_default().moved_to(&saved.memory.text());
         checks.file = saved.memory.is_from_instructions().then(|| file.name.clone());
         checks.written = Some(rule.checks.clone());
         checks.was_asked = true;
         save_in_memory(store, &saved.memory.id, &checks)?;
         Ok(saved.memory.id)
     }
+}
+
+/// Returns the latest memory with a rule's words, if an edit of its file has ended that.
+fn outdated<'s>(store: &'s Store<'_>, rule: &ReadRule) -> Option<&'s Memory> {
+    let latest =
+        store.memories().iter().find(|it| it.is_from_instructions() && it.says(&rule.words));
+    latest.filter(|memory| memory.status == Status::Superseded)
 }
 
 /// The words around a rule may have changed its checks. But once the user has turned one off, new

@@ -9,6 +9,7 @@ use handoff_base::project::{Identity, Repository};
 use handoff_base::store::versioned::{self, Versioned};
 use handoff_base::{Environment, git, store, text};
 use handoff_rules::check::WrittenCheck;
+use handoff_session::reader_state::Failures;
 use serde::{Deserialize, Serialize};
 
 /// Older readings are kept so that a switch of branches does not have a model asked again.
@@ -27,8 +28,8 @@ pub struct Ledger {
     pub declined: Vec<String>,
     /// This has the fingerprint that each file of each worktree had when its rules last followed it.
     pub applied: BTreeMap<PathBuf, u64>,
-    /// A model's reply about the files with these fingerprints was of no use.
-    pub given_up: Vec<u64>,
+    /// These are by the fingerprint of the file that a model was asked about.
+    pub failures: Failures,
     readings: Vec<FileReading>,
 }
 
@@ -82,6 +83,12 @@ impl Ledger {
 
     pub fn reading(&self, fingerprint: u64) -> Option<&FileReading> {
         self.readings.iter().find(|reading| reading.fingerprint == fingerprint)
+    }
+
+    /// Returns the rules that a file had when they last followed it.
+    pub fn applied_to(&self, file: &Path) -> &[ReadRule] {
+        let reading = self.applied.get(file).and_then(|hash| self.reading(*hash));
+        reading.map_or(&[], |reading| &reading.rules)
     }
 
     pub fn add_reading(&mut self, reading: FileReading) {

@@ -19,13 +19,12 @@ use handoff_agents::model::NoReply;
 use handoff_base::Environment;
 use handoff_base::config::{Config, GuardMode};
 use handoff_base::store::{self, Lock};
-use handoff_session::writer_state::WriterOutcome;
 
 use self::files::InstructionFile;
 use self::ledger::{FileReading, Ledger, ReadRule};
 use super::RuleCommands;
 use super::notices;
-use super::reader::asker::Asker;
+use super::reader::asker::{Asker, is_final};
 use super::wording::{Candidate, ListedRule};
 use crate::guard::kept;
 
@@ -102,7 +101,7 @@ impl RuleCommands<'_> {
                 Err(cause) => {
                     no_model = Some(notices::why_no_model(Some(&cause), self.language));
                     // After any other failure, the next file would most likely fail as slowly.
-                    asker.take_if(|_| cause.outcome != WriterOutcome::Malformed);
+                    asker.take_if(|_| !is_final(&cause));
                     self.read_plainly(&file)?
                 }
             };
@@ -114,11 +113,7 @@ impl RuleCommands<'_> {
             |(number, (file, rule)): (usize, (&InstructionFile, &ReadRule))| Candidate {
                 number,
                 text: rule.words.clone(),
-                checks: rule
-                    .checks
-                    .iter()
-                    .map(|it| crate::guard::wording::written(it, self.language))
-                    .collect(),
+                checks: rule.checks.iter().map(|it| it.says.clone()).collect(),
                 file: Some(file.name.clone()),
                 times: None,
             };
@@ -178,7 +173,7 @@ impl RuleCommands<'_> {
             let fingerprint = file.fingerprint();
             let is_due =
                 ledger.follows(&file.name) && ledger.applied.get(&file.path) != Some(&fingerprint);
-            if !is_asked_for && (!is_due || ledger.given_up.contains(&fingerprint)) {
+            if !is_asked_for && (!is_due || !ledger.failures.allow(fingerprint)) {
                 continue;
             }
             let reading = self.read(&mut ledger, asker.as_deref_mut(), &file, &|_| {})?;
@@ -212,13 +207,10 @@ impl RuleCommands<'_> {
         }
         let Some(asker) = asker else { return Ok(self.read_plainly(file)?) };
         progress(&file.name);
-        let outcome = self.read_by_model(asker, file);
+        let outcome = self.read_by_model(asker, file, ledger.applied_to(&file.path));
         match &outcome {
             Ok(reading) => ledger.add_reading(reading.clone()),
-            Err(cause) if cause.outcome == WriterOutcome::Malformed => {
-                ledger.given_up.push(file.fingerprint())
-            }
-            Err(_) => return outcome,
+            Err(cause) => ledger.failures.note(file.fingerprint(), is_final(cause)),
         }
         ledger.save(self.env, self.project)?;
         outcome

@@ -50,6 +50,7 @@ impl RuleCommands<'_> {
         &self,
         asker: &mut Asker<'_>,
         file: &InstructionFile,
+        earlier: &[ReadRule],
     ) -> Result<FileReading, NoReply> {
         let root = super::files::root(self.env, self.project);
         let mut about = format!(
@@ -61,6 +62,12 @@ impl RuleCommands<'_> {
                 " The program itself limits its checks to work on {}.",
                 file.within.join(", ")
             );
+        }
+        if !earlier.is_empty() {
+            let quotes =
+                Vec::from_iter(earlier.iter().map(|rule| super::files::quote_in(&rule.words)));
+            about += "\nIt has been edited. Give each of its earlier rules that still holds, quoted as before.";
+            about += &tagged("earlier_rules", &quotes.join("\n"));
         }
         let names = file_names(self.env, root);
         let whole = tagged("file", &file.text);
@@ -76,7 +83,7 @@ impl RuleCommands<'_> {
                 }
             }
         }
-        let words = Vec::from_iter(drafts.iter().map(|draft| draft.words.clone()));
+        let words = Vec::from_iter(drafts.iter().map(|draft| file.with_scope(&draft.words)));
         let accepted = words.into_iter().zip(acceptance::accept(self, asker, drafts)?);
         let rules =
             accepted.map(|(words, checks)| ReadRule { words, checks: checks.unwrap_or_default() });
@@ -95,7 +102,7 @@ impl RuleCommands<'_> {
         };
         let rule = |(words, sentence): (String, String)| ReadRule {
             checks: grammar::read(&sentence).iter().map(written).collect(),
-            words,
+            words: file.with_scope(&words),
         };
         let mut rules = Vec::from_iter(plain_statements(&file.text).into_iter().map(rule));
         let checks = Vec::from_iter(rules.iter().flat_map(|rule| &rule.checks).map(|it| &it.check));

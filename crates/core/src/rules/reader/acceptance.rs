@@ -75,6 +75,7 @@ pub fn accept(
     let mut trials = Vec::from_iter(drafts.into_iter().map(Trial::new));
     try_all(commands, &mut trials)?;
     for _ in 0..MAX_REVIEWS {
+        let has_accepted = trials.iter().any(|trial| !trial.accepted.is_empty());
         let mut open = Vec::from_iter(trials.iter_mut().filter(|trial| trial.is_open()));
         if open.is_empty() {
             break;
@@ -83,7 +84,7 @@ pub fn accept(
         let question =
             format!("{QUESTION}\n\n{LANGUAGE}\n{REPLY_FORM}{}", String::from_iter(cases));
         let reviews = match asker.ask::<Reply>(&question, Reach::HardText) {
-            Err(cause) if cause.outcome == WriterOutcome::Malformed => break,
+            Err(cause) if cause.outcome == WriterOutcome::Malformed && has_accepted => break,
             reply => reply?.rules,
         };
         for review in reviews {

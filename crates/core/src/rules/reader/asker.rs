@@ -25,6 +25,11 @@ pub fn can_ask(session: &Session<'_>, config: &Config) -> bool {
     config.writer && config.reader && handoff_agents::of(session).is_reachable(session)
 }
 
+/// Returns whether the same question would most likely get no better reply.
+pub fn is_final(cause: &NoReply) -> bool {
+    matches!(cause.outcome, WriterOutcome::Malformed | WriterOutcome::Refused)
+}
+
 impl<'a> Asker<'a> {
     pub fn of(session: &Session<'a>) -> Self {
         Self { session: session.clone() }

@@ -41,7 +41,10 @@ impl RuleCommands<'_> {
         if rule.scope != Scope::Global {
             question += &file_names(self.env, self.project);
         }
-        let message = record.conversation.history().find(|it| Some(it.number) == rule.message);
+        // A message that was typed while the reader was off is not sent now either.
+        let was_read = rule.lasts.is_some();
+        let message =
+            record.conversation.history().find(|it| was_read && Some(it.number) == rule.message);
         let words = message.map(|message| message.own_words());
         if let Some(words) = words.filter(|words| text::one_line(words) != rule.text) {
             let words = text::head_and_tail(&words, MESSAGE_UNITS, MESSAGE_UNITS);
@@ -56,12 +59,14 @@ impl RuleCommands<'_> {
         // The rule may have been kept, changed or dropped while the model answered.
         let now = self.renewed();
         let (_, rules) = now.record_and_rules()?;
-        if let Some(rule) = rules.iter().find(|it| it.checked_words == rule.checked_words) {
+        for rule in
+            rules.iter().filter(|it| it.checked_words == rule.checked_words && it.awaits_checks())
+        {
             let mut stored: StoredChecks = rule.stored.clone();
             stored.was_asked = true;
             // The user has turned off what they know of the rule, and would not expect others.
             if !stored.has_any_off() {
-                stored.written = written;
+                stored.written.clone_from(&written);
             }
             now.check_store().save(rule, stored)?;
         }

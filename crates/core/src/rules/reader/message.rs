@@ -44,7 +44,7 @@ struct QuotedChange {
     quote: Option<String>,
 }
 
-/// Returns `None` if the message is not worth a question, or if the model invented a quotation.
+/// Returns `None` if the message is not worth a question.
 pub fn read(
     asker: &mut Asker<'_>,
     message: &Message,
@@ -52,7 +52,7 @@ pub fn read(
     rules: &[ActiveRule],
 ) -> Result<Option<Reading>, NoReply> {
     let Some(question) = question(message, record, rules) else { return Ok(None) };
-    Ok(asker.ask::<Reply>(&question, Reach::TextAlone)?.verified(message, rules))
+    Ok(Some(asker.ask::<Reply>(&question, Reach::TextAlone)?.verified(message, rules)))
 }
 
 pub(super) fn question(message: &Message, record: &Record, rules: &[ActiveRule]) -> Option<String> {
@@ -93,7 +93,7 @@ pub(super) fn reply_before<'r>(message: &'r Message, record: &'r Record) -> Opti
 }
 
 impl Reply {
-    pub(super) fn verified(self, message: &Message, rules: &[ActiveRule]) -> Option<Reading> {
+    pub(super) fn verified(self, message: &Message, rules: &[ActiveRule]) -> Reading {
         let words = message.own_words();
         let found = |rule: &QuotedRule| {
             let (words, is_pasted) =
@@ -116,12 +116,11 @@ impl Reply {
             let quote = Quote { message: EARLIER_SESSION, text };
             Some(Ruling { rule: rule.text.clone(), effect: change.effect, quote })
         };
-        let reading = Reading {
-            rules: self.rules.iter().take(MAX_RULES_FOUND).filter_map(found).collect(),
+        let found = Vec::from_iter(self.rules.iter().take(MAX_RULES_FOUND).filter_map(found));
+        Reading {
+            is_partial: found.len() < self.rules.len() || text::units(&words) > 2 * MESSAGE_UNITS,
+            rules: found,
             rulings: self.changes.iter().take(MAX_RULES_FOUND).filter_map(ruling).collect(),
-        };
-        // A rule that was only misquoted must not end the one that its wording has made.
-        let is_misquoted = reading.rules.is_empty() && !self.rules.is_empty();
-        (!is_misquoted || !reading.rulings.is_empty()).then_some(reading)
+        }
     }
 }

@@ -24,7 +24,7 @@ use handoff_session::Session;
 use handoff_session::reader_state::MessageMark;
 use handoff_session::record::Record;
 use handoff_session::record::exchange::Message;
-use handoff_session::writer_state::{WriterOutcome, WriterRun};
+use handoff_session::writer_state::WriterRun;
 
 use self::asker::Asker;
 use super::{RuleCommands, import, notices};
@@ -79,7 +79,7 @@ pub(crate) fn take_notices(call: &mut HookCall<'_>) -> Response {
 pub fn run(env: &Environment, id: &str) -> Result<()> {
     let env = &env.clone().with_session(id).for_user();
     let Some(session) = Session::find(env, id)? else { return Ok(()) };
-    let _only_one = Lock::acquire(&session.folder.join("reader.lock"), TURN_TIMEOUT)?;
+    let only_one = Lock::acquire(&session.folder.join("reader.lock"), TURN_TIMEOUT)?;
     std::thread::sleep(FLUSH_DELAY);
     let Some(session) = Session::find(env, id)? else { return Ok(()) };
     let config = Config::load(env)?;
@@ -87,7 +87,7 @@ pub fn run(env: &Environment, id: &str) -> Result<()> {
         return Ok(());
     }
     let mut reader = Reader { language: config.language(env), session, failure: None };
-    if let Err(cause) = reader.work(&config) {
+    if let Err(cause) = reader.work(&config, only_one) {
         reader.failure = Some(cause);
     }
     let run = |NoReply { outcome, detail }| WriterRun { started: env.now, outcome, detail };
@@ -107,7 +107,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// A call that fails ends the run, and what is left is tried again at the next prompt.
-    fn work(&mut self, config: &Config) -> Result<(), NoReply> {
+    fn work(&mut self, config: &Config, only_one: Lock) -> Result<(), NoReply> {
         let mut asker = asker::can_ask(&self.session, config).then(|| Asker::of(&self.session));
         if let Some(asker) = &mut asker {
             self.read_messages(asker)?;
@@ -115,6 +115,8 @@ impl Reader<'_> {
                 self.write_checks(asker)?;
             }
         }
+        // An import takes long and has a lock of its own, so the next message need not wait for it.
+        drop(only_one);
         self.follow_files(asker.as_mut())
     }
 
@@ -154,17 +156,13 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Returns whether the reply was of no use. Asking again would then only cost more.
-    fn forgive(&mut self, outcome: Result<(), NoReply>) -> Result<bool, NoReply> {
+    /// Goes on after a reply of no use, since asking again would only cost more.
+    fn forgive(&mut self, outcome: Result<(), NoReply>) -> Result<(), NoReply> {
         match outcome {
-            Err(cause)
-                if matches!(cause.outcome, WriterOutcome::Malformed | WriterOutcome::Refused) =>
-            {
-                self.failure = Some(cause);
-                Ok(true)
-            }
-            other => other.map(|()| false),
+            Err(cause) if asker::is_final(&cause) => self.failure = Some(cause),
+            other => other?,
         }
+        Ok(())
     }
 
     fn read_message(&mut self, asker: &mut Asker<'_>, message: &Message) -> Result<(), NoReply> {
@@ -203,11 +201,13 @@ impl Reader<'_> {
         Config::load(env)?.ensure_on_in(&self.session.state.project)
     }
 
-    /// A kept rule is lifted only for the session, so the user hears how to end it for good.
+    /// A model may have misread the message, so the user hears of each lift that ends a check.
     fn tell_of_lifts(&mut self, reading: &Reading, rules: &[ActiveRule]) {
-        for ruling in reading.rulings.iter().filter(|ruling| ruling.effect == Effect::Ends) {
-            let kept = rules.iter().find(|rule| rule.text == ruling.rule && rule.memory.is_some());
-            kept.into_iter().for_each(|rule| self.tell(&notices::lifted(rule, self.language)));
+        for ruling in reading.rulings.iter().filter(|ruling| ruling.effect != Effect::Allows) {
+            let matters = |rule: &&ActiveRule| rule.memory.is_some() || !rule.checks.is_empty();
+            for rule in rules.iter().filter(|rule| rule.text == ruling.rule).filter(matters) {
+                self.tell(&notices::lifted(rule, ruling.effect, self.language));
+            }
         }
     }
 
@@ -236,20 +236,25 @@ impl Reader<'_> {
 
     fn write_checks(&mut self, asker: &mut Asker<'_>) -> Result<(), NoReply> {
         let (record, mut rules) = self.commands().record_and_rules()?;
-        let given_up = &self.session.state.reader.given_up;
+        let failures = &self.session.state.reader.failures;
         // A message that is yet to be read may show that its wording made no rule.
         let read_up_to = self.session.state.reader.last_read.map_or(u32::MAX, |last| last.number);
         rules.retain(|rule| {
             rule.awaits_checks()
-                && !given_up.contains(&text::fingerprint(&rule.checked_words))
+                && failures.allow(text::fingerprint(&rule.checked_words))
                 && rule.message.is_none_or(|stated| stated <= read_up_to || rule.lasts.is_some())
         });
         for rule in rules.iter().take(MAX_RULES) {
             let outcome = self.commands().write_checks(asker, rule, &record);
-            if self.forgive(outcome)? {
+            if let Err(cause) = &outcome {
                 let hash = text::fingerprint(&rule.checked_words);
-                self.session.change(|state| state.reader.given_up.push(hash));
+                self.session
+                    .change(|state| state.reader.failures.note(hash, asker::is_final(cause)));
             }
+            self.forgive(outcome)?;
+            // A new message may ask for a call that is about to be made.
+            self.session.reload()?;
+            self.read_messages(asker)?;
         }
         Ok(())
     }

@@ -16,11 +16,8 @@ fn record_of(prompts: &[&str]) -> Record {
 /// Files `reply` as the reading of the first message, and returns the rules in force.
 fn rules_after(record: &mut Record, reply: Value) -> Vec<String> {
     let first = record.conversation.history().next().unwrap().clone();
-    if let Some(reading) =
-        serde_json::from_value::<message::Reply>(reply).unwrap().verified(&first, &[])
-    {
-        assert!(record.file_reading(MessageMark::of(&first), reading));
-    }
+    let reading = serde_json::from_value::<message::Reply>(reply).unwrap().verified(&first, &[]);
+    assert!(record.file_reading(MessageMark::of(&first), reading));
     record
         .conversation
         .rules

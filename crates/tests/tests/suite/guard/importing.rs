@@ -100,6 +100,58 @@ fn the_checks_follow_an_edit_and_what_was_declined_stays_away() {
 }
 
 #[test]
+fn a_rule_ends_where_it_is_reversed_or_removed_and_holds_in_another_worktree() {
+    let world = with_instructions();
+    world.git(&["add", "-A"]);
+    world.git(&["commit", "-m", "Rules"]);
+    world.git(&["worktree", "add", "../second"]);
+    world.handoff(&["rules", "import", "--all"]).ok();
+    let mut second = Simulated::with_id(&world, TOMORROW);
+    second.project = world.root.join("second");
+    say(&second, "Fix the footer.");
+    world.model_answers("import", "no longer", &json!({ "rules": [] }));
+    world.write(
+        second.project.join("CLAUDE.md"),
+        "You no longer need to check before you commit.\n",
+    );
+    say(&second, "Fix the header.");
+    assert_has(
+        &world.model_questions().pop().unwrap(),
+        &["<earlier_rules>\nNever … Publish by hand."],
+    );
+    second.edit("a.txt");
+    assert!(
+        !is_denied(&second, bash("npm publish")) && !is_denied(&second, bash("git commit -am a"))
+    );
+    assert!(is_denied(&Simulated::new(&world), bash("npm publish")));
+}
+
+#[test]
+fn two_folders_may_have_the_same_rule_and_a_denied_file_is_not_sent() {
+    let world = World::new().in_git().with_model();
+    for folder in ["a", "b", "hr"] {
+        world.write(
+            format!("{folder}/CLAUDE.md"),
+            format!("# Part {folder}\nLeave the tags to CI.\n"),
+        );
+    }
+    world.git(&["add", "-A"]);
+    world
+        .write(world.config.join("settings.json"), r#"{"permissions":{"deny":["Read(./hr/**)"]}}"#);
+    world.model_answers(
+        "import",
+        "",
+        &json!({ "rules": [rule("Leave the tags to CI", "git tag")] }),
+    );
+    world.handoff(&["rules", "import", "--all"]).ok();
+    assert_lacks(&world.model_questions().concat(), &["Part hr", "hr/"]);
+    let claude = Simulated::new(&world);
+    let stopped = ["a", "b", "c"]
+        .map(|folder| is_denied(&claude, bash(&format!("cd {folder} && git tag 1"))));
+    assert_eq!(stopped, [true, true, false]);
+}
+
+#[test]
 fn the_slash_command_does_not_wait_for_the_model() {
     let world = with_instructions();
     let claude = Simulated::new(&world);

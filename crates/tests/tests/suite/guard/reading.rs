@@ -46,7 +46,7 @@ fn a_rule_that_a_model_finds_is_checked_restored_and_asked_about_once() {
     insta::assert_snapshot!(format!("{:#}", before(&claude, bash("gh pr merge 4 --squash"))));
     assert!(!is_denied(&claude, bash("gh pr merge 4 --rebase")));
     assert_has(&claude.compact("Work went on."), &[&format!("- [R1] #1 \"{SQUASH}.\"")]);
-    assert_has(&world.handoff(&["status"]).ok(), &["calls about rules: 3, with 1.5k tokens in"]);
+    assert_has(&world.handoff(&["status"]).ok(), &["calls about rules: 3, with 2k tokens in"]);
     assert_eq!(world.hook_errors(), "");
 }
 
@@ -95,7 +95,7 @@ fn only_the_users_own_words_become_a_rule() {
 #[test]
 fn a_message_allows_narrows_or_lifts_a_rule_in_any_words() {
     for lasts in ["session", "repository"] {
-        let world = World::new().in_git().with_model();
+        let world = World::new().in_git().with_model().with("CLAUDE_PID", "1");
         let paths = |path: Value| {
             let check = json!({ "says": "edits", "on": "edit", "path": path, "stops": [{ "edit": "migrations/1.sql" }], "passes": [{ "edit": "a" }] });
             json!({ "checks": [check] })
@@ -134,6 +134,9 @@ fn a_message_allows_narrows_or_lifts_a_rule_in_any_words() {
             lasts == "repository",
             "{restored}"
         );
+        let cleared = Simulated::with_id(&world, TOMORROW);
+        cleared.start("clear");
+        assert_eq!(is_denied(&cleared, bash("tee migrations/5.sql")), lasts == "repository");
         assert_eq!(world.hook_errors(), "");
     }
 }
