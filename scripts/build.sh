@@ -41,7 +41,7 @@ if [[ $host == *-linux-* ]]; then
   export RUSTFLAGS="${RUSTFLAGS:-} -C force-unwind-tables=no"
   export CFLAGS="${CFLAGS:-} -fno-asynchronous-unwind-tables"
   # Link-time optimization brings them back with the standard library.
-  try_flags -C link-arg=-Wl,-T,scripts/no-unwind-tables.ld
+  try_flags -C link-arg=-wrapper -C link-arg=scripts/strip-unwinding.sh
 fi
 # So that Windows needs no Visual C++ runtime.
 [[ $host != *-windows-* ]] || export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"

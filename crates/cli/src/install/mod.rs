@@ -136,7 +136,7 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
     lines.extend(codex::offer(context));
     lines.push(tr!(
         language,
-        "Cost: once or twice before each compaction, and when a large session falls idle, a background call to your model reads the conversation from the prompt cache and writes up to 8,000 tokens of notes. A model also reads each message that you type for rules, in about 500 tokens: Haiku in Claude Code, and your own in Codex. The checks of a new rule take one to three calls of about 2,000 tokens, and a file that you import is read again after each edit. `handoff config reader off` stops the calls about rules, and `handoff config writer off` stops all of them.",
+        "Cost: once or twice before each compaction, and when a large session falls idle, a background call to your model reads the conversation from the prompt cache and writes up to 8,000 tokens of notes. A model also reads each message that you type for rules, in about 500 tokens plus the words of your rules: Haiku in Claude Code, and your own in Codex. The checks of a new rule take one to three calls of about 2,000 tokens, and a file that you import is read again after each edit. `handoff config reader off` stops the calls about rules, and `handoff config writer off` stops all of them.",
         "费用：每次压缩前会在后台调用一到两次你的模型，较大的会话闲置时也会调用，从提示缓存读取对话，并写出最多 8,000 token 的笔记。你输入的每条消息还会交给模型识别规则，约 500 token（Claude Code 用 Haiku，Codex 用你当前的模型）。每条新规则的检查需要一到三次约 2,000 token 的调用，导入过的文件每次修改后会重读一遍。`handoff config reader off` 可关闭与规则有关的调用，`handoff config writer off` 可关闭全部调用。"
     ));
     Ok(writeln!(out, "{}", lines.join("\n"))?)

@@ -10,7 +10,9 @@ use handoff_base::config::pauses;
 use handoff_base::redact::is_secret_file;
 use handoff_base::text::Language;
 use handoff_base::{Environment, Timestamp, access, git, text};
-use handoff_rules::check::{Attempt, Check, Deed, Facts, FileChange, FileEdit, Intent, Site};
+use handoff_rules::check::{
+    Attempt, Check, Deed, Facts, FileChange, FileEdit, Intent, Site, Subject,
+};
 use handoff_rules::grammar::Ban;
 use handoff_session::call::{CallKind, ToolCall};
 use handoff_session::describe::Describer;
@@ -222,6 +224,10 @@ impl Replay<'_> {
             let file = breach.subject.file().unwrap_or_default();
             if bans.iter().any(|ban| ban.is_asked_for_in(&self.request, file)) {
                 continue;
+            }
+            // Without the words, nobody could judge a check on them.
+            if let (Intent::EndTurn(words), None) = (intent, &breach.debt) {
+                breach.subject = Subject::Message(words.clone());
             }
             // This comes before any cut, which could part a private text from its match.
             breach.texts().for_each(|text| hidden.hide(text));

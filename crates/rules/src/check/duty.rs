@@ -4,6 +4,7 @@
 //! window counts: since the last commit for a commit, since the last push for a push, and since
 //! the user's message for the end of a turn. So a duty that was let go is not asked for again.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use handoff_base::text;
@@ -11,7 +12,7 @@ use handoff_shell::writes;
 
 use super::attempt::{Attempt, Change, FileChange, stages};
 use super::site::Site;
-use super::trigger::Trigger;
+use super::trigger::{Trigger, matching_lines};
 use super::{Breach, Check, Deed, Moment, Past, command, globs};
 
 /// This is what a duty still lacks.
@@ -134,8 +135,12 @@ impl Inquiry<'_> {
     fn is_causing_change(&self, change: &Change) -> bool {
         let Check { changed, changed_text, .. } = self.check;
         let has_text = |pattern: &super::Pattern| {
-            let old = change.old.as_deref().unwrap_or_default();
-            change.new.as_ref().is_some_and(|new| pattern.is_match(new) && new.text != old)
+            // If a file was replaced whole, what it had before is not known.
+            let old = change.old.as_deref().or((change.kind != FileChange::Update).then_some(""));
+            let Some((old, new)) = old.zip(change.new.as_ref()) else { return false };
+            let old = old.into();
+            let known = HashSet::<&str>::from_iter(matching_lines(pattern, &old));
+            matching_lines(pattern, new).iter().any(|line| !known.contains(line))
         };
         let root = self.site.roots().last().map(String::as_str);
         // What a session removes is mostly its own scratch.

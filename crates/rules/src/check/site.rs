@@ -126,13 +126,22 @@ impl Site {
 
     pub(super) fn branch_in(&self, folder: &str) -> Option<String> {
         match &self.facts {
-            Facts::Stated { branch, .. } => branch.clone(),
+            Facts::Stated { branch, .. } => {
+                branch.clone().filter(|_| self.is_this_checkout(folder))
+            }
             Facts::Live if !folder::is_literal(folder) => None,
             Facts::Live => {
                 let head = git::checked_out(Path::new(folder))?;
                 head.strip_prefix("ref: refs/heads/").map(str::to_owned)
             }
         }
+    }
+
+    /// A past call may have gone to another worktree, whose branch the transcript does not state.
+    fn is_this_checkout(&self, folder: &str) -> bool {
+        let rest = self.split_at_root(folder).map(|(_, rest)| rest);
+        let is_nested = |rest: &str| rest.split('/').any(|name| name.ends_with("worktrees"));
+        folder == self.folder || rest.is_some_and(|rest| !is_nested(&rest))
     }
 
     pub(super) fn git(&self, folder: &str, arguments: &[&str]) -> Option<String> {

@@ -78,8 +78,29 @@ fn a_branch_is_where_a_push_goes_or_else_the_current_one() {
     assert_check(
         json!({ "on": ["run", "commit"], "command": "git push", "branch": ["main", "release/*"] }),
         &[&["git push origin HEAD:release/2"], &["branch main", "git commit -m a"]],
-        &[&["git commit -m a", "git push", "branch main", "git push origin fix"]],
+        &[
+            &["git commit -m a", "git push", "branch main", "git push origin fix"],
+            &["branch main", "cd ../fix && git commit -m a", "git -C .worktrees/fix push"],
+        ],
     );
+}
+
+#[test]
+fn text_that_was_there_before_makes_no_duty_due() {
+    let check = json!({ "on": "commit", "changed_text": "^class ", "ran": "^generate" });
+    let check: Check = serde_json::from_value(check).unwrap();
+    let root = std::path::Path::new("/shop");
+    let site = Site::new(root, root, root, Facts::Stated { branch: None, changed: Vec::new() });
+    let is_due = |change, old: Option<&str>, new: &str| {
+        let (old, new) = (old.map(str::to_owned), Some(new.to_owned()));
+        let edit = Intent::Edits(vec![FileEdit { change, path: "a.py".into(), old, new }]);
+        let commit = Attempt::new(&Intent::Command("git commit -m a".into()), &site);
+        check.breach(&commit, &site, &Attempt::new(&edit, &site).deeds(None)).is_some()
+    };
+    assert!(is_due(FileChange::Add, None, "class A:"));
+    assert!(is_due(FileChange::Update, Some("class A:"), "class B:"));
+    assert!(!is_due(FileChange::Update, Some("class A:\n  x = 1"), "class A:\n  x = 2"));
+    assert!(!is_due(FileChange::Update, None, "class A:"));
 }
 
 #[test]

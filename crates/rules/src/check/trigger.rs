@@ -266,7 +266,7 @@ fn whole_lines(change: &Change, site: &Site) -> Option<(Haystack, Haystack)> {
 }
 
 /// Returns each match with the rest of its lines. A line is given once, however many it has.
-fn matching_lines<'t>(pattern: &Pattern, haystack: &'t Haystack) -> Vec<&'t str> {
+pub(super) fn matching_lines<'t>(pattern: &Pattern, haystack: &'t Haystack) -> Vec<&'t str> {
     let text = haystack.text.as_str();
     let mut lines = Vec::new();
     let mut offset = 0;
