@@ -64,7 +64,7 @@ pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Resul
     // Such a command may never reach the model, and then neither does what is said with it.
     let reaches_model = !is_our_command(&prompt);
     if reaches_model && told.for_model.is_none() {
-        told = told.and(problems::or_log(env, news::tell(call)).unwrap_or_default());
+        told = told.and(problems::or_log(env, news::tell(call, &prompt)).unwrap_or_default());
     } else {
         news::begin_listening(call);
     }

@@ -24,7 +24,7 @@ pub(crate) fn begin_listening(call: &mut HookCall<'_>) {
     call.session.change(|state| state.news.listen_from(end));
 }
 
-pub(crate) fn tell(call: &mut HookCall<'_>) -> Result<Response> {
+pub(crate) fn tell(call: &mut HookCall<'_>, prompt: &str) -> Result<Response> {
     let env = call.session.env;
     let end = changes::end(env);
     let (ids, log) = call.session.change(|state| state.news.take(end));
@@ -49,6 +49,9 @@ pub(crate) fn tell(call: &mut HookCall<'_>) -> Result<Response> {
         }
         store.drop_in_background();
     }
+    // The prompt is the later word, so what it says again is not called ended.
+    entries.retain(|entry| entry.is_active() || !text::states(prompt, &entry.text));
+    memories.retain(|memory| memory.is_active() || !text::states(prompt, &memory.text()));
     Ok(Response::tell_model(describe(&entries, &memories, &deleted, call.config.language(env))))
 }
 

@@ -3,11 +3,13 @@
 use anyhow::Result;
 use handoff_base::text::{Language, time};
 use handoff_base::{Environment, Timestamp, parallel, text, tr};
+use handoff_session::record::Record;
 use serde::Serialize;
 
 use super::RuleCommands;
 use super::history::{self, Hit, PastSession, Replayed};
-use crate::guard::active::ActiveRule;
+use crate::guard::active::{self, ActiveRule};
+use crate::guard::kept;
 
 /// Unless all are asked for, so many of the latest sessions are replayed.
 const USUAL_SESSIONS: usize = 100;
@@ -56,6 +58,14 @@ impl RuleCommands<'_> {
 
     pub fn audit_of(&self, sessions: &[PastSession]) -> Result<Audit> {
         let (_, mut rules) = self.record_and_rules()?;
+        // A kept rule that one session has lifted still holds for the others.
+        let unlifted =
+            active::rules(&Record::default(), &kept::load(self.env, self.project)?, self.project);
+        for rule in rules.iter_mut().filter(|rule| rule.lifted_by.is_some()) {
+            if let Some(whole) = unlifted.iter().find(|whole| whole.memory == rule.memory) {
+                rule.clone_from(whole);
+            }
+        }
         rules.retain(|rule| rule.checks_in_use().next().is_some());
         Ok(Audit::of(self.env, &rules, sessions, self.language))
     }
@@ -104,8 +114,8 @@ impl Audit {
         if self.rules.is_empty() {
             return tr!(
                 language,
-                "No rule has a check yet. `handoff rules import` reads them from CLAUDE.md, and `handoff rules add` states one.",
-                "还没有可检查的规则。`handoff rules import` 可从 CLAUDE.md 读取，`handoff rules add` 可添加一条。"
+                "No rule has a check that is on. `handoff rules import` reads them from CLAUDE.md, and `handoff rules add` states one.",
+                "没有已开启的检查。`handoff rules import` 可从 CLAUDE.md 读取，`handoff rules add` 可添加一条。"
             );
         }
         let Self { sessions, sessions_left, .. } = self;

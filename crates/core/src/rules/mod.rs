@@ -126,7 +126,10 @@ impl<'a> RuleCommands<'a> {
         progress: &dyn Fn(&str),
     ) -> Result<(Vec<ListedRule>, Option<String>)> {
         let mut failure = None;
-        let Some(mut asker) = self.asker() else { return Ok((rules, failure)) };
+        let Some(mut asker) = self.asker() else {
+            let lacks_checks = rules.iter().any(|rule| rule.details.is_empty());
+            return Ok((rules, lacks_checks.then(|| notices::why_no_model(None, self.language))));
+        };
         let (record, active) = self.record_and_rules()?;
         let is_meant = |it: &&ActiveRule| {
             it.awaits_checks() && rules.iter().any(|rule| rule.memory == it.memory)

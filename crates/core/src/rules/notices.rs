@@ -83,6 +83,15 @@ pub fn not_imported(cause: &NoReply, language: Language) -> String {
     )
 }
 
+pub fn not_followed(file: &str, cause: &NoReply, language: Language) -> String {
+    let what = crate::model::outcome(cause.outcome, language);
+    tr!(
+        language,
+        "[AUTO-HANDOFF] New rules in {file} are not checked, since the call to a model {what}. Run `handoff rules import` to try again.",
+        "[AUTO-HANDOFF] {file} 里的新规则尚未得到检查，因为调用模型时{what}。运行 `handoff rules import` 可重试。"
+    )
+}
+
 pub fn followed(file: &str, added: usize, ended: usize, language: Language) -> String {
     tr!(
         language,

@@ -207,10 +207,10 @@ pub fn candidates(candidates: &[Candidate], verb: &str, language: Language) -> S
             "You have repeated no instruction here that is not kept already. `handoff audit --import` adds older sessions.",
             "这里没有重复说过且尚未保留的要求。`handoff audit --import` 可导入更早的会话。"
         ),
-        _ => tr!(
+        ([Candidate { number, .. }, ..], _) => tr!(
             language,
-            "{entries}\nNothing is kept yet. Keep some by their numbers, as in `handoff rules {verb} 1`, or all with `handoff rules {verb} --all`.",
-            "{entries}\n尚未保留任何一条。按编号保留，如 `handoff rules {verb} 1`；全部保留用 `handoff rules {verb} --all`。"
+            "{entries}\nNone of these is kept yet. Keep some by their numbers, as in `handoff rules {verb} {number}`, or all with `handoff rules {verb} --all`.",
+            "{entries}\n以上各条尚未保留。按编号保留，如 `handoff rules {verb} {number}`；全部保留用 `handoff rules {verb} --all`。"
         ),
     }
 }

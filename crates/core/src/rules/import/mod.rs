@@ -176,7 +176,14 @@ impl RuleCommands<'_> {
             if !is_asked_for && (!is_due || !ledger.failures.allow(fingerprint)) {
                 continue;
             }
-            let reading = self.read(&mut ledger, asker.as_deref_mut(), &file, &|_| {})?;
+            let reading = match self.read(&mut ledger, asker.as_deref_mut(), &file, &|_| {}) {
+                // It is not tried again unasked, so the user must hear of it.
+                Err(cause) if !is_asked_for && !ledger.failures.allow(fingerprint) => {
+                    notices.push(notices::not_followed(&file.name, &cause, self.language));
+                    continue;
+                }
+                reading => reading?,
+            };
             if ledger.follows(&file.name) {
                 let (added, ended) = self.follow(&mut ledger, &file, &reading, true)?;
                 ledger.save(self.env, self.project)?;

@@ -100,6 +100,19 @@ fn the_checks_follow_an_edit_and_what_was_declined_stays_away() {
 }
 
 #[test]
+fn the_user_hears_once_of_an_edit_that_no_model_could_read() {
+    let world = with_instructions();
+    world.handoff(&["rules", "import", "--all"]).ok();
+    world.write("CLAUDE.md", "Nobody deploys from a laptop.\n");
+    world.model_answers("import", "from a laptop", &json!("Sorry."));
+    let claude = Simulated::new(&world);
+    say(&claude, "Fix the footer.");
+    assert_has(&claude.reply("Done."), &["New rules in CLAUDE.md are not checked", "rules import"]);
+    say(&claude, "Now the header.");
+    assert_lacks(&claude.reply("Done."), &["CLAUDE.md"]);
+}
+
+#[test]
 fn a_rule_ends_where_it_is_reversed_or_removed_and_holds_in_another_worktree() {
     let world = with_instructions();
     world.git(&["add", "-A"]);
@@ -199,7 +212,7 @@ fn the_audit_and_the_report_list_past_breaches_by_rule() {
     other.bash("./check.sh && git commit -am Fix", "");
     other.bash("npm publish", "");
     std::fs::remove_file(&other.transcript).unwrap();
-    assert_has(&world.handoff(&["rules", "audit"]).ok(), &["No rule has a check yet"]);
+    assert_has(&world.handoff(&["rules", "audit"]).ok(), &["No rule has a check that is on"]);
     world.model_answers("checks", "Check before", &json!({ "checks": [duty("commit")] }));
     world.model_answers("review", "", &json!({ "rules": [{ "number": 1, "breaches": [1] }] }));
     for rule in ["Check before you commit", "Never run npm publish", "Never use sudo"] {

@@ -124,6 +124,8 @@ fn a_message_allows_narrows_or_lifts_a_rule_in_any_words() {
         assert!(stops("3.sql", "c"));
         say(&claude, "By the way, migrations are ours this week.");
         assert!(!stops("4.sql", "d"));
+        let audited = world.handoff(&["rules", "audit", "--json"]).json();
+        assert_eq!(audited["rules"][0].is_object(), lasts == "repository");
         assert_eq!(
             claude.reply("Good.").contains("Lifted for this session"),
             lasts == "repository"

@@ -26,6 +26,15 @@ fn an_edit_a_drop_and_a_new_rule_are_told_once() {
 }
 
 #[test]
+fn a_dropped_rule_that_the_prompt_states_again_is_not_called_ended() {
+    let world = World::new();
+    let claude = Simulated::new(&world);
+    claude.say("Never push to main.");
+    world.handoff(&["rules", "drop", "R1"]).ok();
+    assert_lacks(&claude.say("Never push to main."), &["no longer holds"]);
+}
+
+#[test]
 fn the_news_waits_for_a_prompt_that_reaches_the_model() {
     let world = World::new();
     let claude = session(&world);

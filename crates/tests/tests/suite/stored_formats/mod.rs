@@ -43,13 +43,37 @@ fn world_of(version: &str, parts: &[&str]) -> World {
     world
 }
 
-/// The folder is named after the project's path.
 fn board_state(world: &World) -> PathBuf {
+    world.data().join("boards").join(project_hash(world))
+}
+
+/// What we keep of a project is named after its path.
+fn project_hash(world: &World) -> String {
     let hash = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    world.data().join(format!(
-        "boards/{:016x}",
-        world.project.to_str().unwrap().bytes().fold(0xcbf2_9ce4_8422_2325, hash)
-    ))
+    format!("{:016x}", world.project.to_str().unwrap().bytes().fold(0xcbf2_9ce4_8422_2325, hash))
+}
+
+#[cfg(unix)]
+#[test]
+fn version_1_of_the_checks_holds_and_no_model_is_asked_again() {
+    let world = world_of("checks-v1", &["data", "memories"]).with_model();
+    world.write("CLAUDE.md", "Never publish by hand.\nCheck before you commit.\n");
+    let imports = world.data().join(format!("imports/{}.json", project_hash(&world)));
+    world.write(imports, include_str!("../../../fixtures/checks-v1/imports.json"));
+    assert_has(
+        &world.handoff(&["rules"]).ok(),
+        &[
+            "1. Stops: gh pr merge --squash",
+            "2. Off, and would stop: git merge --squash",
+            "(CLAUDE.md)\n    Stops: a commit before check.sh has passed",
+        ],
+    );
+    assert_eq!(
+        world.handoff(&["rules", "--json", "check", "npm publish"]).json()["verdict"],
+        "stop"
+    );
+    assert_eq!(world.handoff(&["rules", "import", "--json"]).json(), json!([]));
+    assert_eq!(world.model_questions(), [""; 0]);
 }
 
 #[cfg(unix)]
