@@ -151,7 +151,8 @@ impl AuditedRule {
     fn text(&self, language: Language) -> String {
         let Self { id, text, breaches } = self;
         let sessions = Vec::from_iter(breaches.chunk_by(|one, next| one.session == next.session));
-        let (count, in_sessions) = (breaches.len(), sessions.len());
+        let count = breaches.len();
+        let in_sessions = sessions.len();
         let mut lines = vec![tr!(
             language,
             "[{id}] \"{text}\"\n    Breaches: {count}. Sessions: {in_sessions}.",

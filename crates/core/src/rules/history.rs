@@ -80,11 +80,10 @@ pub fn sessions_of(env: &Environment, project: &Path) -> Result<Vec<PastSession>
             && !history.came_with_repository(&listed)
         {
             let log = Log::Transcript(listed.transcript);
-            let (id, project) = (listed.id, listed.project);
             found.push(PastSession {
-                id,
+                id: listed.id,
                 changed: listed.changed,
-                project,
+                project: listed.project,
                 host: listed.host,
                 log,
             });

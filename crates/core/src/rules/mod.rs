@@ -178,7 +178,9 @@ impl<'a> RuleCommands<'a> {
         let kept = self.find_active(&id)?;
         if kept.memory != before.memory && before.stored.has_content() {
             let mut checks = before.stored.clone().moved_to(&kept.checked_words);
-            checks.file.take_if(|_| is_global);
+            if is_global {
+                checks.file = None;
+            }
             self.check_store().save(&kept, checks)?;
         }
         self.find(&id)

@@ -126,9 +126,8 @@ impl Site {
 
     pub(super) fn branch_in(&self, folder: &str) -> Option<String> {
         match &self.facts {
-            Facts::Stated { branch, .. } => {
-                branch.clone().filter(|_| self.is_this_checkout(folder))
-            }
+            Facts::Stated { branch, .. } if self.is_this_checkout(folder) => branch.clone(),
+            Facts::Stated { .. } => None,
             Facts::Live if !folder::is_literal(folder) => None,
             Facts::Live => {
                 let head = git::checked_out(Path::new(folder))?;

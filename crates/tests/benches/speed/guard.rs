@@ -1,7 +1,9 @@
 //! Times the hook that runs before a tool call, in turn with `/bin/cat` on the same payload.
 
+use std::time::Duration;
+
 use handoff_tests::simulated::Simulated;
-use handoff_tests::{World, long_session};
+use handoff_tests::{World, long_session, plugin};
 use serde_json::{Value, json};
 
 use crate::hooks::padded;
@@ -60,6 +62,11 @@ fn import(world: &World, count: usize) {
     world.handoff(&["config", "reader", "off"]).ok();
 }
 
+fn print_row(name: &str, count: usize, (own, cat): (Duration, Duration)) {
+    let ratio = own.as_secs_f64() / cat.as_secs_f64();
+    println!("| {name} | {count} | {own:.2?} | {cat:.2?} | {ratio:.2} |");
+}
+
 pub fn run() {
     println!("| Call | Checks | Median | `cat` | Ratio |\n|---|---|---|---|---|");
     for count in [0, 200] {
@@ -90,10 +97,21 @@ pub fn run() {
         for (name, call, runs) in calls.into_iter().take(if count == 0 { 2 } else { 5 }) {
             let payload = padded(claude.payload("PreToolUse", call));
             let (mut hook, mut cat) = (claude.hook("PreToolUse"), world.command("/bin/cat"));
-            let (hook, cat) = prepared_medians(&|| {}, &mut hook, &mut cat, &payload, runs);
-            let ratio = hook.as_secs_f64() / cat.as_secs_f64();
-            println!("| {name} | {count} | {hook:.2?} | {cat:.2?} | {ratio:.2} |");
+            print_row(name, count, prepared_medians(&|| {}, &mut hook, &mut cat, &payload, runs));
         }
+        world.handoff(&["config", "reader", "on"]).ok();
+        let payload = padded(claude.payload("UserPromptSubmit", json!({ "prompt": "Go on." })));
+        let (mut hook, mut cat) = (claude.hook("UserPromptSubmit"), world.command("/bin/cat"));
+        let settle = || world.wait_for_reader();
+        let times = prepared_medians(&settle, &mut hook, &mut cat, &payload, BREACHES);
+        print_row("A prompt, which starts the reader", count, times);
+        let mut audit = world.command(plugin::staged().join("bin/handoff"));
+        audit.args(["rules", "audit"]);
+        print_row(
+            "`rules audit`, of that session",
+            count,
+            prepared_medians(&settle, &mut audit, &mut cat, b"", 11),
+        );
         assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
     }
 }

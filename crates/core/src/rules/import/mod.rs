@@ -101,13 +101,17 @@ impl RuleCommands<'_> {
                 Err(cause) => {
                     no_model = Some(notices::why_no_model(Some(&cause), self.language));
                     // After any other failure, the next file would most likely fail as slowly.
-                    asker.take_if(|_| !is_final(&cause));
+                    if !is_final(&cause) {
+                        asker = None;
+                    }
                     self.read_plainly(&file)?
                 }
             };
             read.push((file, reading));
         }
-        no_model.take_if(|_| read.iter().all(|(_, reading)| reading.is_by_model));
+        if read.iter().all(|(_, reading)| reading.is_by_model) {
+            no_model = None;
+        }
         let kept = kept::load(self.env, self.project)?;
         let candidate =
             |(number, (file, rule)): (usize, (&InstructionFile, &ReadRule))| Candidate {
