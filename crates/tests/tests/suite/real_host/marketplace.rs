@@ -102,6 +102,8 @@ fn the_first_start_takes_a_release_archive_and_tells_the_user_once() {
         assert_restores(&world);
         assert_lacks(&Ran::of(world.command("handoff").arg("doctor")).ok(), &["note "]);
 
+        // The reader may have started a Claude Code of its own, which writes into that folder.
+        world.wait_for_reader();
         fs::remove_dir_all(cached).unwrap();
         assert_has(&Ran::of(world.command("handoff").arg("status")).ok(), &["rules: 1"]);
         assert_has(
