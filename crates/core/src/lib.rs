@@ -19,4 +19,5 @@ mod search_hooks;
 pub mod sessions;
 pub mod status_line;
 pub mod tasks;
+pub mod why;
 pub mod writer;

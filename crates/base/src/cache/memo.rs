@@ -14,8 +14,8 @@ use super::{Cache, READ_TIMEOUT, Stamp, params};
 use crate::{Environment, parallel};
 
 /// The rows of these tables are named by a session's id, and are removed with that session.
-pub(super) const SESSION_TABLES: [&str; 5] =
-    ["dead_ends", "glances", "instructions", "audits", "transcripts"];
+pub(super) const SESSION_TABLES: [&str; 6] =
+    ["dead_ends", "glances", "instructions", "edited_files", "audits", "transcripts"];
 
 /// This is a value that has just been worked out.
 pub struct Computed<T> {

@@ -50,7 +50,7 @@ pub enum Access {
 /// The name has the version of the tables and of what fills them, so that two releases that differ
 /// in those never share a file.
 pub fn path(env: &Environment) -> PathBuf {
-    env.data_dir().join("cache-1.db")
+    env.data_dir().join("cache-2.db")
 }
 
 impl Cache {
@@ -292,7 +292,8 @@ pub fn discard(env: &Environment) -> Result<()> {
 pub fn remove_old_caches(env: &Environment) -> Result<()> {
     let data = env.data_dir();
     store::remove_dir(&data.join("listings-1"))?;
-    for name in ["index-1.db-journal", "index-1.db", "index-2.db-journal", "index-2.db"] {
+    for name in ["index-1.db", "index-2.db", "cache-1.db"] {
+        store::remove(&data.join(format!("{name}-journal")))?;
         store::remove(&data.join(name))?;
     }
     remove_with_prefix(&env.memory_dir().join(".local"), "cache-")

@@ -10,6 +10,7 @@ create index active_sessions on sessions (id) where is_active;
 create table dead_ends (id text primary key, stamp integer, value blob);
 create table glances (id text primary key, stamp integer, value blob);
 create table instructions (id text primary key, stamp integer, value blob);
+create table edited_files (id text primary key, stamp integer, value blob);
 create table audits (id text primary key, stamp integer, value blob);
 create table transcripts (id text primary key, stamp integer, value blob);
 create table codex_files (id text primary key, stamp integer, value blob);

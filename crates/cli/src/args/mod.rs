@@ -81,6 +81,15 @@ pub enum Command {
     Search(Search),
     /// Open a memory, another hit of a search, or a note with the exchange that it comes from
     Show(Show),
+    /// Show the exchanges that wrote a line, a file or a commit: what was asked, and what the model said
+    Why {
+        /// A file, with a line if you like, or a commit
+        #[arg(value_name = "FILE[:LINE]|COMMIT")]
+        target: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     #[command(flatten)]
     Memory(MemoryCommand),
     /// Show what each past compaction dropped, and what auto-handoff restored or would have. It needs no installation

@@ -21,6 +21,7 @@ pub mod status;
 mod task;
 mod tidy;
 mod to;
+mod why;
 
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -58,6 +59,7 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         Command::Plans(arguments) => task::plans(context, &arguments, out),
         Command::Search(arguments) => search::search(context, &arguments, out),
         Command::Show(arguments) => search::show(context, &arguments, out),
+        Command::Why { target, json } => why::run(context, &target, json, out),
         Command::Notes(arguments) => notes::run(context, &arguments, out),
         Command::Rules(arguments) => rules::run(context, &arguments, out),
         Command::Memory(command) => {

@@ -61,7 +61,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
 
 /// Reads the other agents' new sessions. Also returns an index of what could not be stored, if
 /// there is any.
-fn read_histories<'a>(context: &Context<'a>) -> Result<(Backlog<'a>, Option<Index>)> {
+pub(super) fn read_histories<'a>(context: &Context<'a>) -> Result<(Backlog<'a>, Option<Index>)> {
     let history = History::new(context.env, &context.project)?;
     let is_shell = context.caller == Caller::CommandLine;
     let deadline = Instant::now() + if is_shell { SHELL_IMPORT_TIMEOUT } else { IMPORT_TIMEOUT };

@@ -74,6 +74,11 @@ fn time_all(world: &World, count: usize) {
     {
         row(&format!("`{words}`"), &turn, &mut handoff(words), b"");
     }
+    latest.say("Add the tax.");
+    let content = "TAX_RATE_PERCENT = 19\n";
+    let input = json!({ "file_path": world.write("tax.py", content), "content": content });
+    latest.call("Write", input, Ok(json!({})));
+    row("`why tax.py:1`", &turn, &mut handoff("why tax.py:1"), b"");
     assert_eq!(world.hook_errors(), "", "a hook that fails is not being measured");
 }
 

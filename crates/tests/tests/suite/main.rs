@@ -44,4 +44,5 @@ mod teammates;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod trips;
+mod why;
 mod work;

@@ -21,6 +21,7 @@ fn session(world: &World, calls: &Value) -> Value {
 #[test]
 fn each_tool_does_what_its_command_does() {
     let world = with_task(World::new());
+    world.write("by-hand.txt", "Typed by a person.");
     task(&world, "update|--blocker|No data");
     let id = found(&world, &[], "id").remove(0);
     let calls = json!([
@@ -31,6 +32,7 @@ fn each_tool_does_what_its_command_does() {
         ["board", {}],
         ["resume", {}],
         ["checkpoint", { "done": ["1"], "next": "Stream them" }],
+        ["why", { "target": "by-hand.txt:1" }],
         ["save", { "name": "--export", "notes": ["PITFALL: Excel needs a BOM", SECRET] }],
     ]);
     let session = session(&world, &calls);
@@ -48,6 +50,7 @@ fn each_tool_does_what_its_command_does() {
         "▶ Export CSV",
         "Resumed Export CSV",
         "Saved Export CSV",
+        "Not known",
         "-export.md",
     ];
     texts.iter().zip(wanted).for_each(|(text, wanted)| assert_has(text, &[wanted]));

@@ -24,6 +24,7 @@ const ID_DESCRIPTION: &str = "What follows 🔗 in a hit of `search`.";
 struct Arguments {
     query: Option<String>,
     id: Option<String>,
+    target: Option<String>,
     text: Option<String>,
     #[serde(rename = "type")]
     kind: Option<String>,
@@ -86,6 +87,12 @@ pub fn all() -> Vec<Tool> {
             "Open one hit of `search` in full.",
             json!({ "id": text(ID_DESCRIPTION) }),
             &["id"],
+        ),
+        tool(
+            "why",
+            "Show the earlier exchanges that wrote some code: what the user asked and what the model said. Use it before you change or remove code whose reason is not clear.",
+            json!({ "target": text("FILE, FILE:LINE or a commit. A path starts at the project's root.") }),
+            &["target"],
         ),
         tool(
             "remember",
@@ -164,7 +171,7 @@ fn tool(
         ("required".into(), required.into()),
     ]);
     let hints = ToolAnnotations::new()
-        .read_only(["search", "show"].contains(&name))
+        .read_only(["search", "show", "why"].contains(&name))
         .destructive(false)
         .open_world(["resume", "board", "checkpoint"].contains(&name));
     Tool::new(name, description, schema).with_annotations(hints)
@@ -237,6 +244,7 @@ fn command(tool: &Tool, arguments: JsonObject, may_post: bool) -> Result<Command
             ..Search::default()
         }),
         "show" => Command::Show(Show { id: required(given.id, "id")?, session: None, json: false }),
+        "why" => Command::Why { target: required(given.target, "target")?, json: false },
         "remember" => Command::Memory(MemoryCommand::Remember(Remember {
             text: vec![required(given.text, "text")?],
             kind,

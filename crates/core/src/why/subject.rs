@@ -1,0 +1,166 @@
+//! Works out which lines `why` is asked about, and what `git blame` says of each.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use handoff_base::project::spelling;
+use handoff_base::redact::redact;
+use handoff_base::{Environment, Timestamp, access, git, store};
+use serde::Serialize;
+
+const MAX_FILE_BYTES: u64 = 2 << 20;
+const MAX_FILES: usize = 200;
+
+pub struct Subject {
+    pub files: Vec<File>,
+    pub commit: Option<Commit>,
+}
+
+pub struct File {
+    /// This is its path from the root, with forward slashes.
+    pub name: String,
+    /// These are its name and those under which its lines were committed.
+    pub names: BTreeSet<String>,
+    pub text: String,
+    pub lines: Vec<Line>,
+}
+
+pub struct Line {
+    pub number: usize,
+    /// It was in a commit by then, so no later edit wrote it.
+    pub written_by: Timestamp,
+    commit: Option<Commit>,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Commit {
+    pub hash: String,
+    pub subject: String,
+    pub at: Timestamp,
+}
+
+impl Subject {
+    pub fn named(env: &Environment, project: &Path, folder: &Path, target: &str) -> Result<Self> {
+        let root = git::top_level(project).unwrap_or(project);
+        let with_line =
+            target.rsplit_once(':').and_then(|(name, it)| Some((name, it.parse().ok()?)));
+        let (name, number) = with_line.map_or((target, None), |(name, it)| (name, Some(it)));
+        let path = spelling::real(&folder.join(name));
+        if path.is_file() {
+            return Self::of_file(env, root, &path, number);
+        }
+        let revision = format!("{target}^{{commit}}");
+        let hash = git::output_with_long_timeout(
+            root,
+            &["rev-parse", "--verify", "--end-of-options", &revision],
+        );
+        let hash = hash.with_context(|| {
+            format!("{target:?} is neither a file nor a commit; give one, as in `handoff why src/main.rs:12`")
+        })?;
+        Self::of_commit(env, root, hash.trim())
+    }
+
+    fn of_file(env: &Environment, root: &Path, path: &Path, number: Option<usize>) -> Result<Self> {
+        let shown = path.display();
+        let name = spelling::below(path, root).with_context(|| {
+            format!("{shown} is not in this repository; run the command where the file is")
+        })?;
+        let name = name.to_string_lossy().replace('\\', "/");
+        ensure!(
+            !access::is_denied(env, path),
+            "{shown} was not read, because the user's settings deny that"
+        );
+        ensure!(
+            store::size(path) <= MAX_FILE_BYTES,
+            "{name} is larger than 2 MB; use `git blame` for it"
+        );
+        let text = store::read_text_lossy(path)?.unwrap_or_default();
+        let count = text.lines().count();
+        let numbers = number.map_or(1..=count, |number| number..=number);
+        ensure!(
+            number.is_none_or(|number| (1..=count).contains(&number)),
+            "{name} has {count} lines; give a number from 1 to {count}"
+        );
+        let mut file = File::new(name, text);
+        if !file.blame(root, &format!("-L{},{}", numbers.start(), numbers.end())) {
+            let untracked = |number| Line { number, written_by: Timestamp::MAX, commit: None };
+            file.lines = numbers.map(untracked).collect();
+        }
+        let commit = number.and_then(|_| file.lines.first()?.commit.clone());
+        Ok(Self { files: vec![file], commit })
+    }
+
+    fn of_commit(env: &Environment, root: &Path, hash: &str) -> Result<Self> {
+        let git = |arguments: &[&str]| git::output_with_long_timeout(root, arguments);
+        let changed = [
+            "diff-tree",
+            "-r",
+            "-z",
+            "--root",
+            "--no-commit-id",
+            "--numstat",
+            "--diff-filter=d",
+            hash,
+        ];
+        let changed =
+            git(&changed).context("git cannot list the commit's files; try `git show`")?;
+        // A binary file has "-" for its count of lines.
+        let changed = changed.split_terminator('\0').filter(|row| !row.starts_with('-'));
+        let names = Vec::from_iter(changed.filter_map(|row| row.splitn(3, '\t').nth(2)));
+        ensure!(
+            names.len() <= MAX_FILES,
+            "the commit has more than {MAX_FILES} files; ask about one of them"
+        );
+        let mut files = Vec::new();
+        for name in names.into_iter().filter(|name| !access::is_denied(env, &root.join(name))) {
+            let text = git(&["cat-file", "blob", &format!("{hash}:{name}")]).unwrap_or_default();
+            let mut file = File::new(name.to_owned(), text);
+            if file.text.len() as u64 <= MAX_FILE_BYTES && file.blame(root, &format!("{hash}^!")) {
+                file.lines.retain(|line| line.commit.as_ref().is_some_and(|it| it.hash == hash));
+                files.push(file);
+            }
+        }
+        files.retain(|file| !file.lines.is_empty());
+        let commit = files.first().and_then(|file| file.lines[0].commit.clone());
+        Ok(Self { files, commit })
+    }
+}
+
+impl File {
+    fn new(name: String, text: String) -> Self {
+        Self { names: BTreeSet::from([name.clone()]), name, text, lines: Vec::new() }
+    }
+
+    /// Adds the lines that `selection` names, and returns false if git does not know the file.
+    fn blame(&mut self, root: &Path, selection: &str) -> bool {
+        // With `-M`, a line that an edit copied would be dated by its original.
+        let options = "-c core.quotePath=false blame --line-porcelain --no-textconv -w";
+        let arguments = Vec::from_iter(options.split(' ').chain([selection, "--", &self.name]));
+        let Some(output) = git::output_with_long_timeout(root, &arguments) else { return false };
+        let mut number = None;
+        let mut commit = Commit::default();
+        for row in output.split('\n') {
+            let (key, value) = row.split_once(' ').unwrap_or((row, ""));
+            match (number, key) {
+                (None, hash) => {
+                    hash.clone_into(&mut commit.hash);
+                    number = value.split(' ').nth(1).and_then(|it| it.parse().ok());
+                }
+                (Some(known), _) if row.starts_with('\t') => {
+                    // Git gives a hash of zeros to a line that is not committed.
+                    let is_committed = commit.hash.contains(|digit| digit != '0');
+                    let commit = is_committed.then(|| commit.clone());
+                    let written_by = commit.as_ref().map_or(Timestamp::MAX, |it| it.at);
+                    self.lines.push(Line { number: known, written_by, commit });
+                    number = None;
+                }
+                (_, "committer-time") => commit.at = value.parse().unwrap_or(Timestamp::MAX),
+                (_, "summary") => commit.subject = redact(value).to_string(),
+                (_, "filename") => _ = self.names.insert(value.to_owned()),
+                _ => {}
+            }
+        }
+        true
+    }
+}
