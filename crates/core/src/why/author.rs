@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::edits::Edit;
 
 /// A shorter text could be in an edit by chance.
-const MIN_DISTINCT_BYTES: usize = 12;
+const MIN_DISTINCT_BYTES: usize = 5;
 /// A line that is not distinct is looked for with up to so many of its neighbours.
 const MAX_NEIGHBOURS: usize = 60;
 
@@ -26,7 +26,7 @@ pub struct PlacedEdit<'a> {
 }
 
 pub fn without_layout(text: &str) -> String {
-    text.replace(|it: char| it.is_whitespace() || "'\"(),;\u{feff}".contains(it), "")
+    text.replace(|it: char| it.is_whitespace() || "'\",;\u{feff}".contains(it), "")
 }
 
 impl Text {

@@ -73,8 +73,10 @@ struct LoggedEdit {
 impl<'a> Sessions<'a> {
     pub fn of(env: &'a Environment, project: &Path) -> Result<Self> {
         let history = History::new(env, project)?;
-        let mut listed = sessions::list(env, project, Scope::Repository);
-        listed.retain(|info| history.may_show(&info.location.project));
+        let mut listed = sessions::list(env, project, Scope::RepositoryPaths);
+        listed.retain(|info| {
+            history.holds(&info.location) && history.may_show(&info.location.project)
+        });
         let files = EDITED_FILES.get_or_compute(
             env,
             &listed,
@@ -245,12 +247,8 @@ impl SessionEdits {
         for text in texts.iter().filter(|text| !text.is_in_transcript) {
             let had_begun = |it: &Exchange| it.message.as_ref().is_some_and(|it| it.at <= text.at);
             if let Some(index) = exchanges.iter().rposition(had_begun) {
-                edits.extend(text.edits(&talk(
-                    id,
-                    &exchanges[..index],
-                    &exchanges[index],
-                    text.at,
-                )));
+                let talk = talk(id, &exchanges[..index], &exchanges[index], text.at);
+                edits.extend(text.edits(&Talk { is_by_subagent: true, ..talk }));
             }
         }
         edits
@@ -283,6 +281,7 @@ fn talk(session: &str, earlier: &[Exchange], exchange: &Exchange, at: Timestamp)
         agent: exchange.agent.clone(),
         exchange: exchange.number,
         at,
+        is_by_subagent: false,
         request: message.map(|message| quote(&message.text)).unwrap_or_default(),
         agreed_to: proposal.map(|reply| quote(text::tail(reply, QUOTED_UNITS))),
         reply: last_reply(exchange).map(quote),

@@ -53,13 +53,15 @@ pub struct Talk {
     pub agent: String,
     pub exchange: u32,
     pub at: Timestamp,
+    /// A subagent made the edit during this exchange, and an earlier one may have started it.
+    pub is_by_subagent: bool,
     pub request: String,
     /// If the request only agrees, this is the reply before it.
     pub agreed_to: Option<String>,
     pub reply: Option<String>,
 }
 
-/// `target` is `FILE`, `FILE:LINE` or a commit. A file's path starts at `folder`.
+/// `target` is `FILE`, `FILE:LINE`, `FILE:FIRST-LAST` or a commit. A file's path starts at `folder`.
 pub fn explain(
     env: &Environment,
     project: &Path,
@@ -112,6 +114,8 @@ impl Explanation {
 
 impl Talk {
     fn is(&self, other: &Self) -> bool {
-        self.session == other.session && self.exchange == other.exchange
+        self.session == other.session
+            && self.exchange == other.exchange
+            && self.is_by_subagent == other.is_by_subagent
     }
 }

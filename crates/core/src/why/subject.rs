@@ -1,6 +1,7 @@
 //! Works out which lines `why` is asked about, and what `git blame` says of each.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -43,25 +44,30 @@ pub struct Commit {
 impl Subject {
     pub fn named(env: &Environment, project: &Path, folder: &Path, target: &str) -> Result<Self> {
         let root = git::top_level(project).unwrap_or(project);
-        let with_line =
-            target.rsplit_once(':').and_then(|(name, it)| Some((name, it.parse().ok()?)));
-        let (name, number) = with_line.map_or((target, None), |(name, it)| (name, Some(it)));
+        let (name, numbers) =
+            split_lines(target).map_or((target, None), |(name, it)| (name, Some(it)));
         let path = spelling::real(&folder.join(name));
         if path.is_file() {
-            return Self::of_file(env, root, &path, number);
+            return Self::of_file(env, root, &path, numbers);
         }
         let revision = format!("{target}^{{commit}}");
         let hash = git::output_with_long_timeout(
             root,
             &["rev-parse", "--verify", "--end-of-options", &revision],
         );
+        ensure!(hash.is_some() || !path.is_dir(), "{target:?} is a folder; give one of its files");
         let hash = hash.with_context(|| {
             format!("{target:?} is neither a file nor a commit; give one, as in `handoff why src/main.rs:12`")
         })?;
         Self::of_commit(env, root, hash.trim())
     }
 
-    fn of_file(env: &Environment, root: &Path, path: &Path, number: Option<usize>) -> Result<Self> {
+    fn of_file(
+        env: &Environment,
+        root: &Path,
+        path: &Path,
+        asked: Option<RangeInclusive<usize>>,
+    ) -> Result<Self> {
         let shown = path.display();
         let name = spelling::below(path, root).with_context(|| {
             format!("{shown} is not in this repository; run the command where the file is")
@@ -77,9 +83,10 @@ impl Subject {
         );
         let text = store::read_text_lossy(path)?.unwrap_or_default();
         let count = text.lines().count();
-        let numbers = number.map_or(1..=count, |number| number..=number);
+        let numbers = asked.clone().unwrap_or(1..=count);
+        ensure!(count > 0, "{name} is empty; give a file that has text");
         ensure!(
-            number.is_none_or(|number| (1..=count).contains(&number)),
+            !numbers.is_empty() && *numbers.start() > 0 && *numbers.end() <= count,
             "{name} has {count} lines; give a number from 1 to {count}"
         );
         let mut file = File::new(name, text);
@@ -87,7 +94,10 @@ impl Subject {
             let untracked = |number| Line { number, written_by: Timestamp::MAX, commit: None };
             file.lines = numbers.map(untracked).collect();
         }
-        let commit = number.and_then(|_| file.lines.first()?.commit.clone());
+        let commit = match &file.lines[..] {
+            [only] if asked.is_some() => only.commit.clone(),
+            _ => None,
+        };
         Ok(Self { files: vec![file], commit })
     }
 
@@ -122,9 +132,24 @@ impl Subject {
             }
         }
         files.retain(|file| !file.lines.is_empty());
-        let commit = files.first().and_then(|file| file.lines[0].commit.clone());
-        Ok(Self { files, commit })
+        let shown =
+            git(&["log", "-1", "--no-show-signature", "--format=%ct %s", hash]).unwrap_or_default();
+        let (at, subject) = shown.trim_end().split_once(' ').unwrap_or_default();
+        let commit = Commit {
+            hash: hash.to_owned(),
+            subject: redact(subject).to_string(),
+            at: at.parse().unwrap_or_default(),
+        };
+        Ok(Self { files, commit: Some(commit) })
     }
+}
+
+/// Reads `FILE:LINE` and `FILE:FIRST-LAST`, and `FILE:LINE:COLUMN` as a compiler prints it.
+fn split_lines(target: &str) -> Option<(&str, RangeInclusive<usize>)> {
+    let (name, lines) = target.rsplit_once(':')?;
+    let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
+    let numbers = first.parse().ok()?..=last.parse().ok()?;
+    split_lines(name).or(Some((name, numbers)))
 }
 
 impl File {

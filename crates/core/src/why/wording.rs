@@ -33,27 +33,27 @@ pub fn explanation(explanation: &Explanation, language: Language) -> String {
     if *lines == 0 {
         parts.push(tr!(
             language,
-            "It has no new line of text to explain.",
-            "其中没有可解释的新增文本行。"
+            "It has no new line of text. A merge, a rename and a removal are not traced.",
+            "其中没有新增的文本行。合并、重命名和删除不会被追溯。"
         ));
-    } else if exchanges.is_empty() {
+    } else if exchanges.is_empty() && uncompared.is_empty() {
         parts.push(tr!(
             language,
-            "Not known: no recorded edit wrote this. A person or a shell command may have, or a session that is not stored. `handoff audit --import` adds older sessions.",
-            "不知道：记录里没有哪次编辑写过这些内容。它可能出自人手、shell 命令或未保存的会话。`handoff audit --import` 可导入更早的会话。"
+            "Not known: this matches no recorded edit. A person or a shell command may have written it, or a session that is not stored. `handoff audit --import` adds older sessions.",
+            "不知道：记录里没有与之相符的编辑。它可能出自人手、shell 命令或未保存的会话。`handoff audit --import` 可导入更早的会话。"
         ));
-    } else if *unknown_lines > 0 {
+    } else if *unknown_lines > 0 && !exchanges.is_empty() {
         parts.push(tr!(
             language,
-            "No recorded edit wrote the other {unknown_lines} of {lines} lines.",
+            "The other {unknown_lines} of {lines} lines match no recorded edit.",
             "{lines} 行中的其余 {unknown_lines} 行，记录里没有对应的编辑。"
         ));
     }
     if !uncompared.is_empty() {
         parts.push(tr!(
             language,
-            "These edited the file earlier, but not all that they wrote is on record:",
-            "以下对话更早编辑过该文件，但写入的内容没有完整记录："
+            "Not known for sure. These edited the file earlier, but not all that they wrote is on record:",
+            "无法确定。以下对话更早编辑过该文件，但写入的内容没有完整记录："
         ));
         parts.extend(uncompared.iter().map(|it| talk(it, language)));
     }
@@ -74,7 +74,7 @@ fn places(cause: &Cause) -> String {
 }
 
 fn talk(talk: &Talk, language: Language) -> String {
-    let Talk { session, agent, exchange, at, request, agreed_to, reply } = talk;
+    let Talk { session, agent, exchange, at, is_by_subagent, request, agreed_to, reply } = talk;
     let session = text::head(session, 8);
     let day = time::day(*at);
     let of_model = |words: &String| tr!(language, "  model: {words}", "  模型：{words}");
@@ -83,6 +83,13 @@ fn talk(talk: &Talk, language: Language) -> String {
         "  Session {session} in {agent}, exchange #{exchange}, {day}",
         "  {agent} 的会话 {session}，第 {exchange} 轮，{day}"
     )];
+    if *is_by_subagent {
+        lines.push(tr!(
+            language,
+            "  A subagent made the edit at that time. An earlier request may have started it.",
+            "  这是子智能体在那时做的编辑，它也可能是更早的请求启动的。"
+        ));
+    }
     lines.extend(agreed_to.iter().map(of_model));
     lines.push(tr!(language, "  user: {request}", "  用户：{request}"));
     lines.extend(reply.iter().map(of_model));

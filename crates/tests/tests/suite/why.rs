@@ -56,6 +56,8 @@ fn a_line_a_file_and_a_commit_lead_to_their_exchanges() {
     insta::with_settings!({ filters => vec![(r"Commit \w+, [\d-]+", "Commit {hash}, {day}")] }, {
         insta::assert_snapshot!(shown.join("\n=====\n"));
     });
+    assert_eq!(exchanges(&world, "src/pay.py:2-3"), [1, 2]);
+    assert_eq!(exchanges(&world, "src/pay.py:3:1"), [2]);
     assert_eq!(exchanges(&world, "HEAD"), [2]);
     assert_eq!(exchanges(&world, "HEAD~"), [1]);
     let mut below = world.command(plugin::staged().join("bin/handoff"));
@@ -82,6 +84,37 @@ fn neither_a_formatter_a_rename_nor_a_rewrite_takes_a_line_over() {
 }
 
 #[test]
+fn an_edit_of_one_word_or_of_brackets_is_traced() {
+    let world = World::new().in_git();
+    let claude = Simulated::new(&world);
+    claude.say("Add up the invoice.");
+    write(&world, &claude, "RETRIES = 3\ntotal = base + extra * factor\n");
+    claude.say("Try more often.");
+    edit(&world, &claude, "RETRIES = 3", "RETRIES = 5");
+    claude.say("The total is wrong.");
+    edit(&world, &claude, "base + extra", "(base + extra)");
+    assert_eq!(exchanges(&world, "src/pay.py"), [2, 3]);
+}
+
+#[test]
+fn a_subagents_edit_in_a_worktree_that_is_gone_is_traced() {
+    let world = World::new().in_git();
+    let mut claude = Simulated::new(&world);
+    claude.project = world.root.join("fix");
+    let worktree = claude.project.to_str().unwrap();
+    world.git(&["worktree", "add", "-q", worktree]);
+    claude.say("Have the invoice added up.");
+    let input =
+        json!({ "file_path": world.write(claude.project.join("pay.py"), FIRST), "content": FIRST });
+    let call = json!({ "agent_id": "a1", "tool_name": "Write", "tool_use_id": "t1", "tool_input": input, "tool_response": {} });
+    claude.fire("PostToolUse", call);
+    claude.reply("It is done.");
+    world.git(&["worktree", "remove", "--force", worktree]);
+    world.write("pay.py", FIRST);
+    assert_has(&world.handoff(&["why", "pay.py:1"]).ok(), &["Have the invoice", "A subagent"]);
+}
+
+#[test]
 fn without_the_text_it_names_who_edited_and_after_a_purge_nobody() {
     let world = World::new().in_git();
     let claude = with_two_exchanges(&world);
@@ -105,6 +138,7 @@ fn a_wrong_target_is_named_and_no_git_is_needed() {
     for (target, cause) in [
         ("src/pay.py:9", "has 3 lines"),
         ("src/pay.py:0", "has 3 lines"),
+        ("src", "is a folder"),
         ("src/gone.py", "neither a file nor a commit"),
         (outside.to_str().unwrap(), "not in this repository"),
     ] {
