@@ -48,12 +48,18 @@ pub(super) fn respond(
         if let Some(text) = problems::or_log(env, document).flatten() {
             return Ok(Response::tell_model(text));
         }
-        own = problems::or_log(env, brief::carry_rules(&search, cleared, open)).flatten();
+        let in_same_process = || {
+            let mut session = open()?;
+            session.change(|state| state.host.pid.clone_from(&cleared.state.host.pid));
+            Ok(session)
+        };
+        own =
+            problems::or_log(env, brief::carry_rules(&search, cleared, in_same_process)).flatten();
     }
     if let Some(leader) = input.leader() {
         let mut teammate = open()?;
         teammate.change(|state| state.leader = Some(leader.clone()));
         own = problems::or_log(env, sessions::read(&teammate, deadline));
     }
-    brief::brief(&search, config, &new, cleared.as_ref(), &own.unwrap_or_default())
+    brief::brief(&search, config, &new, cleared.as_ref(), own, open)
 }

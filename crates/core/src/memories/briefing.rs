@@ -117,7 +117,7 @@ fn from_store(
         loaded.contains(&promote::mark(memory)) && loaded.contains(text::head(&memory.text(), 100))
     };
     let is_loaded = |memory: &Memory| is_listed(memory) || loaded_words.states(&memory.content);
-    let of = |kind: Kind, since: i64| {
+    let of = |kind: Kind, since: i64| -> Vec<Remembered> {
         let mut current: Vec<&Memory> = here()
             .filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since)
             .filter(|memory| !memory.is_kept_rule())
@@ -182,6 +182,7 @@ fn from_store(
         blockers: of(Kind::Blocker, 0),
         decisions: of(Kind::Decision, env.now - MAX_DECISION_AGE_SECONDS),
         preferences: of(Kind::Preference, 0),
+        facts: [of(Kind::Context, 0), of(Kind::Note, 0), of(Kind::Procedure, 0)].concat(),
         closed: closed(false),
         closed_of_model: closed(true),
         tasks: Vec::new(),

@@ -10,6 +10,8 @@ pub struct Recalled {
     pub blockers: Vec<Remembered>,
     pub decisions: Vec<Remembered>,
     pub preferences: Vec<Remembered>,
+    /// These are the project's context, the plain notes and the procedures, in that order.
+    pub facts: Vec<Remembered>,
     /// These are the words of the user's memories that were resolved, superseded or archived.
     pub closed: Vec<String>,
     /// This is `closed` for the memories that a model saved. Their end is not the end of anything

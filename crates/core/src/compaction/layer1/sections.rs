@@ -104,6 +104,13 @@ impl Digest<'_> {
         let values =
             layout(PROJECT, ("values", "取值"), 0).led_by("Values in use:", "正在使用的值：");
         let preferences = layout(("Preferences", "用户偏好"), ("preferences", "偏好"), 3);
+        let facts = layout(PROJECT, ("remembered facts", "长期记忆中的事实"), 3)
+            .led_by("Remembered:", "长期记忆：");
+        // A handoff document may be committed, and an address or a name need not be meant for that.
+        let remembered_facts = match self.purpose {
+            Purpose::Handover => &[][..],
+            _ => &recalled.facts,
+        };
         vec![
             self.section(blockers, self.remembered(&recalled.blockers)),
             self.section(decisions, self.remembered(&recalled.decisions)),
@@ -112,6 +119,7 @@ impl Digest<'_> {
             self.section(dead_ends, self.corrections()),
             notes(findings, NoteKind::Finding),
             notes(values, NoteKind::Value),
+            self.section(facts, self.remembered(remembered_facts)),
             self.section(commands, self.recipes()),
             self.section(preferences, self.remembered(&recalled.preferences)),
         ]

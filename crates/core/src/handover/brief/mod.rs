@@ -92,13 +92,14 @@ pub fn carry_task<'a>(
     Ok(())
 }
 
-/// Gives the cleared session's rules, if it has any, to the new one, and returns the new record.
+/// Gives the rules of a cleared or interrupted session, if it has any, to the new one, and returns
+/// the new record.
 pub fn carry_rules<'a>(
     finder: &StateFinder<'a, '_>,
-    cleared: &Session<'a>,
+    earlier: &Session<'a>,
     open: impl FnOnce() -> Result<Session<'a>>,
 ) -> Result<Option<Record>> {
-    let conversation = sessions::read(cleared, finder.deadline)?.conversation;
+    let conversation = sessions::read(earlier, finder.deadline)?.conversation;
     // A ban that does not say how long it lasts, and that no model has read, outlives one `/clear`.
     let is_for_one_job = |rule: &Rule| {
         active::is_for_one_turn(rule, &conversation)
@@ -108,7 +109,6 @@ pub fn carry_rules<'a>(
         return Ok(None);
     };
     let mut current = open()?;
-    current.change(|state| state.host.pid.clone_from(&cleared.state.host.pid));
     let how = Update::until(finder.deadline).without_catching_up().required();
     let updated = sessions::update(&mut current, how, |open| {
         open.record_mut().take_over_rules(rules);
@@ -117,23 +117,38 @@ pub fn carry_rules<'a>(
     Ok(Some(updated.record))
 }
 
-/// `own` is the new session's record. The user is told only of a session that was interrupted.
-pub fn brief(
-    finder: &StateFinder<'_, '_>,
+/// `own` is the new session's record, if it has one yet. The user is told only of a session that
+/// was interrupted.
+pub fn brief<'a>(
+    finder: &StateFinder<'a, '_>,
     config: &Config,
     new: &NewSession,
     cleared: Option<&Session<'_>>,
-    own: &Record,
+    mut own: Option<Record>,
+    open: impl FnOnce() -> Result<Session<'a>>,
 ) -> Result<Response> {
     let StateFinder { env, project, .. } = *finder;
     let language = config.language(env);
-    let mut brief = project_brief(finder, own, language);
+    let mut last_document = None;
+    let mut last = None;
     // Its first prompt will bring all of that work.
     if !trip::take_expected(env, new.agent, project) {
         let newest = finder.documents().into_iter().max_by_key(|saved| saved.at);
-        brief.last_document = newest.map(|it| (it.name(project), it.at));
-        brief.last_session = last_session(finder, cleared, Describer { language, project });
+        last_document = newest.map(|it| (it.name(project), it.at));
+        last = last_session(finder, cleared, Describer { language, project });
     }
+    if let Some((info, last)) = &last
+        && own.is_none()
+        && last.was_interrupted()
+        && let Some(interrupted) = info.open(env)
+    {
+        own = problems::or_log(env, carry_rules(finder, &interrupted, open)).flatten();
+    }
+    let brief = Brief {
+        last_document,
+        last_session: last.map(|(_, last)| last),
+        ..project_brief(finder, &own.unwrap_or_default(), language)
+    };
     let for_user = brief.last_session.as_ref().and_then(|last| last.notice(env.now, language));
     let text = wording::brief(&brief, new.max_bytes, env.now, language);
     Ok(Response { for_user, ..Response::tell_model(text) })
@@ -167,7 +182,7 @@ fn last_session(
     finder: &StateFinder<'_, '_>,
     cleared: Option<&Session<'_>>,
     describer: Describer<'_>,
-) -> Option<LastSession> {
+) -> Option<(SessionInfo, LastSession)> {
     let is_cleared = |session: &SessionInfo| cleared.is_some_and(|it| it.id == session.id);
     let mut sessions = finder.sessions();
     sessions.retain(|session| Some(session.id.as_str()) != finder.current);
@@ -198,7 +213,7 @@ fn last_session(
         } else {
             End::Closed
         };
-        return Some(LastSession::of(saved.record()?, saved.at, end, describer));
+        return Some((session, LastSession::of(saved.record()?, saved.at, end, describer)));
     }
     None
 }

@@ -59,6 +59,10 @@ impl LastSession {
         }
     }
 
+    pub fn was_interrupted(&self) -> bool {
+        matches!(self.end, End::CutOff | End::UsageLimit)
+    }
+
     /// Tells the user of an interruption, since they may not know that the work is kept.
     pub fn notice(&self, now: Timestamp, language: Language) -> Option<String> {
         let how = self.interruption(now, language)?;
@@ -141,6 +145,7 @@ fn write(brief: &Brief, rules_budget: Size, now: Timestamp, language: Language) 
         section("Decided this week", "本周的决策", lines(&recalled.decisions)),
         section("The user's preferences", "用户偏好", lines(&of_user)),
         section("Preferences that a model noted", "模型记下的偏好", lines(&of_model)),
+        section("Facts and procedures", "事实与步骤", lines(&recalled.facts)),
         section("Tasks that the last session left open", "上一个会话留下的任务", open_tasks),
     ];
     let has_items = sections.iter().any(|section| !section.items.is_empty());

@@ -78,6 +78,7 @@ fn how_a_session_with_hooks_ended() {
         let world = World::new().with("CLAUDE_PID", &pid.to_string());
         let claude = Simulated::new(&world);
         claude.start("startup");
+        claude.say("Never push to main.");
         claude.say("Rename the flag.");
         claude.reply("Done.");
         if is_closed {
@@ -92,6 +93,10 @@ fn how_a_session_with_hooks_ended() {
         let notice = reply["systemMessage"].as_str().unwrap_or_default();
         let is_told = notice.contains("was cut off") && notice.contains("Rename the flag.");
         assert_eq!(is_told, status == "cut_off", "{printed}");
+        assert_eq!(printed.contains("Never push to main."), is_told, "{printed}");
+        let push =
+            json!({ "tool_name": "Bash", "tool_input": { "command": "git push origin main" } });
+        assert_eq!(next.fire("PreToolUse", push).contains("deny"), is_told);
     }
 }
 

@@ -105,6 +105,22 @@ fn current_memories_join_the_brief_and_layer_1_and_closed_ones_never_do() {
 }
 
 #[test]
+fn facts_and_procedures_reach_a_start_and_a_restore_but_no_document() {
+    let world = World::new();
+    Simulated::new(&world).say("Remember that staging is at stage.example.com");
+    remember(&world, "The shop sells tea", &["--type", "context"]);
+    remember(&world, "To release, tag and wait", &["--type", "procedure"]);
+    let facts = ["stage.example.com", "sells tea", "tag and wait"];
+    let next = Simulated::with_id(&world, "next");
+    assert_has(&next.start("startup"), &facts);
+    next.say("Fix the footer.");
+    assert_has(&next.compact("Work went on."), &facts);
+    let saved = world.handoff(&["save"]).ok();
+    let documents = handoff_tests::files_below(&world.project.join(".claude/handoffs"));
+    assert_lacks(&(saved + &world.read(&documents[0])), &["sells tea"]);
+}
+
+#[test]
 fn a_familiar_error_is_told_once_and_a_resolved_one_as_a_past_fix() {
     let world = World::new();
     let id = remember(
