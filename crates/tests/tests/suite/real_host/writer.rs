@@ -174,6 +174,8 @@ fn repeats_the_prefix(setup: Setup) {
     assert_has(&later, &lasting);
     assert_lacks(&later, &["header row", "Fridays"]);
     assert_lacks(&world.stored(), &["Zx81Qw7"]);
+    // The reader's process for the last prompt has the same mark as the writer's.
+    world.wait_for_reader();
     assert_eq!(
         (claude.api.script().writer_requests.len(), writer_processes(&world), world.hook_errors()),
         (1, 0, String::new())
