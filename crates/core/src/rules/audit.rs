@@ -3,13 +3,11 @@
 use anyhow::Result;
 use handoff_base::text::{Language, time};
 use handoff_base::{Environment, Timestamp, parallel, text, tr};
-use handoff_session::record::Record;
 use serde::Serialize;
 
 use super::RuleCommands;
 use super::history::{self, Hit, PastSession, Replayed};
-use crate::guard::active::{self, ActiveRule};
-use crate::guard::kept;
+use crate::guard::active::ActiveRule;
 
 /// Unless all are asked for, so many of the latest sessions are replayed.
 const USUAL_SESSIONS: usize = 100;
@@ -59,8 +57,8 @@ impl RuleCommands<'_> {
     pub fn audit_of(&self, sessions: &[PastSession]) -> Result<Audit> {
         let (_, mut rules) = self.record_and_rules()?;
         // A kept rule that one session has lifted still holds for the others.
-        let unlifted =
-            active::rules(&Record::default(), &kept::load(self.env, self.project)?, self.project);
+        let has_lifted = rules.iter().any(|rule| rule.lifted_by.is_some());
+        let unlifted = if has_lifted { self.kept_rules()? } else { Vec::new() };
         for rule in rules.iter_mut().filter(|rule| rule.lifted_by.is_some()) {
             if let Some(whole) = unlifted.iter().find(|whole| whole.memory == rule.memory) {
                 rule.clone_from(whole);

@@ -220,10 +220,14 @@ impl<'a> RuleCommands<'a> {
         if id.starts_with('R') { self.session } else { None }
     }
 
+    /// Returns the kept rules as they hold in a new session.
+    fn kept_rules(&self) -> Result<Vec<ActiveRule>> {
+        Ok(active::rules(&Record::default(), &kept::load(self.env, self.project)?, self.project))
+    }
+
     /// Returns the rules that have these memories.
     fn listed(&self, memories: &[String]) -> Result<Vec<ListedRule>> {
-        let kept = kept::load(self.env, self.project)?;
-        let rules = active::rules(&Record::default(), &kept, self.project);
+        let rules = self.kept_rules()?;
         let of = |id| rules.iter().find(|rule| rule.memory.as_ref() == Some(id));
         Ok(memories.iter().filter_map(of).map(|rule| ListedRule::of(rule, self.language)).collect())
     }

@@ -86,7 +86,7 @@ impl<'a> Sessions<'a> {
                 Ok(Computed { value: edited_files(&record), may_be_kept: !record.is_incomplete })
             },
         );
-        let worktrees = Worktrees::around(env, project);
+        let worktrees = history.worktrees;
         let mut sessions =
             Self { env, worktrees, listed: Vec::new(), read: HashMap::new(), faults: Vec::new() };
         for (info, files) in listed.into_iter().zip(files) {
