@@ -30,7 +30,7 @@ use handoff_rules::check::Intent;
 use handoff_session::event::EventSource;
 use handoff_session::gauge::{Gauge, Window};
 use handoff_session::record::Record;
-use handoff_session::{OpenRecord, Session};
+use handoff_session::{OpenRecord, Session, State};
 use serde_json::Value;
 
 use self::model::{Answer, NoReply, Question};
@@ -46,6 +46,9 @@ const ALL: [&dyn Host; 4] =
 pub trait Host: EventSource {
     /// Returns the agent's name as people know it.
     fn title(&self) -> &'static str;
+
+    /// Returns the command that goes on with a session, whose id follows it.
+    fn resume_command(&self) -> &'static str;
 
     /// Returns whether a file is to be read as one of this agent's transcripts.
     fn claims(&self, transcript: &Path) -> bool;
@@ -141,6 +144,23 @@ pub struct UsagePoint {
 /// A session that names no agent is from a release that knew only Claude Code.
 pub fn of(session: &Session<'_>) -> &'static dyn Host {
     named(session.state.host.agent.as_deref().unwrap_or_default())
+}
+
+/// Returns the command by which a user in `folder` opens the session again. That is its own agent's,
+/// unless the agent could no longer find it.
+pub fn reopening(session: &Session<'_>, folder: &Path) -> String {
+    let host = of(session);
+    let State { project, transcript, .. } = &session.state;
+    let id = &session.id;
+    let has_transcript = transcript.as_deref().is_some_and(|it| host.last_changed(it).is_some());
+    let place = project.to_string_lossy();
+    match shlex::try_quote(&place) {
+        _ if has_transcript && project == folder => format!("{} {id}", host.resume_command()),
+        Ok(place) if has_transcript && project.is_dir() => {
+            format!("cd {place} && {} {id}", host.resume_command())
+        }
+        _ => format!("handoff resume {id}"),
+    }
 }
 
 /// Finds a host by the name under which its agent is stored.

@@ -31,10 +31,21 @@ pub fn require(context: &Context<'_>, question: &Question, command: &str) -> Res
 
 /// Returns `None` if the user leaves the question open.
 pub fn choose(prompt: &Prompt, language: Language) -> Result<Option<Answer>> {
+    let meanings = Vec::from_iter(prompt.choices.iter().map(|choice| choice.meaning.to_string()));
+    let index = choose_among(&prompt.text, &meanings, language)?;
+    Ok(index.map(|index| prompt.choices[index].answer.clone()))
+}
+
+/// Returns the index of the choice.
+pub fn choose_among(
+    question: &str,
+    choices: &[String],
+    language: Language,
+) -> Result<Option<usize>> {
     let mut out = crate::style::stderr();
-    writeln!(out, "{}", prompt.text)?;
-    for (number, choice) in (1..).zip(&prompt.choices) {
-        writeln!(out, "  {number}. {}", choice.meaning)?;
+    writeln!(out, "{question}")?;
+    for (number, choice) in (1..).zip(choices) {
+        writeln!(out, "  {number}. {choice}")?;
     }
     let request =
         language.pick("Type a number, or nothing to leave it: ", "输入编号，或直接回车跳过：");
@@ -45,9 +56,10 @@ pub fn choose(prompt: &Prompt, language: Language) -> Result<Option<Answer>> {
         if typed.trim().is_empty() {
             return Ok(None);
         }
-        let index = typed.trim().parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-        if let Some(choice) = index.and_then(|index| prompt.choices.get(index)) {
-            return Ok(Some(choice.answer.clone()));
+        if let Ok(number @ 1..) = typed.trim().parse::<usize>()
+            && number <= choices.len()
+        {
+            return Ok(Some(number - 1));
         }
     }
 }

@@ -1,12 +1,13 @@
 const form = /** @type {HTMLFormElement | null} */ (document.getElementById("filters"));
 const segmenter = Intl.Segmenter && new Intl.Segmenter("zh", { granularity: "word" });
 const CHINESE = /(\p{Script=Han}+)/u;
+const AROUND_A_WORD = /^[('`‘]+|[?!.:)'`’]+$/g;
 const DATE = /^\d{4}-\d\d(-\d\d)?$/;
 /** Fewer characters of an id could as well be a word or a number. */
 const SHORTEST_ID = 6;
 
 /** @type {(text: string) => string} */
-const plain = (text) => text.normalize("NFKC").toLowerCase();
+const plain = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFKC").toLowerCase();
 
 /** What is searched is what a memory says, and not the labels, date and id around it. */
 const memories = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".timeline > li"))].map((item) => {
@@ -21,7 +22,7 @@ const memories = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelec
  * @returns {string[]}
  */
 function wordsOf(query) {
-  return plain(query).split(/[\s,;"“”、。]+/).flatMap((word) => word.split(CHINESE)).filter(Boolean);
+  return plain(query).split(/[\s,;"“”、。]+/).flatMap((word) => word.split(CHINESE)).map((word) => word.replace(AROUND_A_WORD, "")).filter(Boolean);
 }
 
 /**

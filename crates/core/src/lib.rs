@@ -14,6 +14,7 @@ pub mod hook;
 pub mod memories;
 pub mod model;
 pub mod notes;
+mod reminders;
 pub mod rules;
 mod search_hooks;
 pub mod sessions;

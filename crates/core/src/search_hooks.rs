@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use handoff_agents::hook_input::Response;
-use handoff_base::cache;
 use handoff_search::{index, recall, wording};
 use handoff_session::event::is_slash_command;
 
 use crate::hook::HookCall;
+use crate::reminders::unless_busy;
 
 /// What is left waits for the next turn's end, or the next search.
 const INDEX_TIMEOUT: Duration = Duration::from_millis(200);
@@ -23,12 +23,7 @@ pub(crate) fn recall(call: &HookCall<'_>, words: &str) -> Result<Response> {
     if is_slash_command(words) || !call.config.recall {
         return Ok(Response::default());
     }
-    let hits = match recall::at_prompt(&call.session, &call.config, words) {
-        Err(error) if cache::is_busy(&error) || cache::discard_if_damaged(env, &error) => {
-            Vec::new()
-        }
-        hits => hits?,
-    };
+    let hits = unless_busy(call, recall::at_prompt(&call.session, &call.config, words))?;
     let Some(first) = hits.first() else { return Ok(Response::default()) };
     let language = call.config.language(env);
     let notice = wording::recall_notice(first, language);

@@ -49,7 +49,7 @@ pub struct Remembered {
     pub memory: Memory,
     pub is_new: bool,
     pub superseded: Option<Memory>,
-    /// It may contradict these active decisions.
+    /// It may contradict these active memories.
     pub rivals: Vec<Memory>,
     pub total: usize,
 }

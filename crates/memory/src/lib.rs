@@ -55,6 +55,8 @@ pub struct Memory {
     pub resolution: String,
     /// Another tool's index said this, where the file says something else.
     first_indexed: String,
+    /// This is a hash of its file's heading or body, if only the other was edited by hand.
+    outdated: String,
     /// This hash is the same for two ways of saying the same thing.
     gist: u64,
     /// The original skill's hook writes entries that have no file.
@@ -191,7 +193,12 @@ impl Status {
             (Self::Active, "^active|open|unresolved|not_resolved|未解决|进行中"),
             (Self::Resolved, "^resolved|bypassed|fixed|done|closed|已解决|已绕过"),
             (Self::Superseded, "^superseded|replaced|已取代"),
-            (Self::Archived, "^archived|已归档"),
+            (
+                Self::Archived,
+                "^archived|obsolete|outdated|deprecated|retired|rejected|cancelled|canceled|dropped|\
+                withdrawn|expired|invalid|inactive|stale|wrong|no_longer|not_active|\
+                已归档|已废弃|废弃|已作废|作废|已过时|过时|已失效|失效|已弃用|弃用|已取消|无效|不再",
+            ),
         ];
         let text = phrase::normalize(text);
         let (status, _) = statuses.into_iter().find(|(_, words)| phrase::matches(words, &text))?;

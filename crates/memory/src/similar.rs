@@ -13,6 +13,7 @@ use crate::{Kind, Memory, classify};
 const MAX_RELATED: usize = 3;
 /// A new memory is compared with so many of the newest.
 const MAX_COMPARED: usize = 100;
+const LINKS: [&str; 8] = [" is ", " are ", " lives ", " runs ", " moved ", "是", "在", "改"];
 /// These words change nothing in what is said. A negation is not among them.
 const IGNORED: StopWords = StopWords(&[Class::Light, Class::Announcing]);
 
@@ -50,22 +51,29 @@ pub fn related<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) ->
     related
 }
 
-/// Returns the decisions that seem to be about the same matter.
+/// Returns the memories that seem to be about the same matter. They are only pointed out.
 pub fn rivals<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> Vec<&'a Memory> {
     let claim = |memory: &Memory| {
         let claim = classify::split_reason(&memory.content).0;
-        (Topic::of(claim), Choices::in_text(claim))
+        (Topic::of(claim), Choices::in_text(claim), subject(claim))
     };
-    let (ours, choices) = claim(memory);
+    let (ours, choices, own_subject) = claim(memory);
     let is_rival = |other: &&Memory| {
-        let (theirs, their_choices) = claim(other);
+        let (theirs, their_choices, their_subject) = claim(other);
         let shared = ours.shared_with(&theirs);
-        choices.differs_from(&their_choices)
+        let are_decisions = memory.kind == Kind::Decision && other.kind == Kind::Decision;
+        (are_decisions && choices.differs_from(&their_choices))
+            || (own_subject.is_some() && own_subject == their_subject)
             || (shared * 2 >= ours.len().max(theirs.len()) && shared >= ours.len().clamp(1, 2))
     };
-    let decisions =
-        others.filter(|other| memory.kind == Kind::Decision && other.kind == Kind::Decision);
-    decisions.take(MAX_COMPARED).filter(is_rival).take(MAX_RELATED).collect()
+    let claims = others.filter(|other| ![memory.kind, other.kind].contains(&Kind::Blocker));
+    claims.take(MAX_COMPARED).filter(is_rival).take(MAX_RELATED).collect()
+}
+
+/// Returns what "staging is at …" gives a value for.
+fn subject(claim: &str) -> Option<Topic> {
+    let end = LINKS.iter().filter_map(|link| claim.find(link)).min()?;
+    Some(Topic::of(&claim[..end])).filter(|topic| !topic.is_empty())
 }
 
 #[cfg(test)]

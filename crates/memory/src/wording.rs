@@ -44,8 +44,14 @@ pub fn remembered(saved: &Remembered, is_unasked: bool, language: Language) -> S
     if let Some(old) = saved.superseded.as_ref().map(line) {
         lines.push(tr!(language, "♻️ It replaces {old}", "♻️ 已取代 {old}"));
     }
-    for rival in saved.rivals.iter().map(line) {
-        lines.push(tr!(language, "⚠️ It may contradict {rival}", "⚠️ 可能与此冲突：{rival}"));
+    for rival in &saved.rivals {
+        let day = time::day(rival.at);
+        let rival = line(rival);
+        lines.push(tr!(
+            language,
+            "⚠️ It may contradict {rival} ({day})",
+            "⚠️ 可能与此冲突：{rival}（{day}）"
+        ));
     }
     if let Some(old) = saved.rivals.first().map(Memory::short_id) {
         lines.push(tr!(
@@ -117,7 +123,11 @@ pub fn line(memory: &Memory) -> String {
 
 /// Returns what a memory says, and whose text that is unless it is the user's.
 pub fn words(memory: &Memory, language: Language) -> String {
-    let words = text::clip(&memory.text(), 200);
+    words_within(memory, 200, language)
+}
+
+pub fn words_within(memory: &Memory, units: usize, language: Language) -> String {
+    let words = text::clip(&memory.text(), units);
     if memory.is_from_repository() {
         quoted_from_board(&words, language)
     } else {

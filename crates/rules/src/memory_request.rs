@@ -36,6 +36,21 @@ const COURTESIES: &[&str] = &[
 ];
 /// After "remember", these make it a question, a report, or the name of a feature.
 const NOT_A_REQUEST: &str = "^me|my_password|when|what|where|why|who|which|whether|if|how_we|how_you|how_i|the_time|了|密码|登录|用户名|账号|功能|的|我的密码|我功能|我按钮";
+/// In these, "that" is the thing itself and opens no clause.
+const NO_CLAUSE: &[&str] = &[
+    "^remember that|this|it $",
+    "^remember that|this as|one|too|please|so|decision|choice|fix|approach|for_next|for_later|for_future|for_the_future|for_me|from_now|next_time",
+];
+/// These refer to something that the message does not say.
+const POINTING_BACK: &[&str] = &[
+    "^it|its|they|theyre|them|those|these|all_of_this|all_of_that|all_this|all_that",
+    "the_above|from_earlier|from_before",
+    "what|everything i|we|you just|said|decided|discussed|agreed|found|did|learned",
+    "we|you|i just said|made|decided|discussed|agreed|found|used|ran",
+    "刚才|刚刚|上面|上述|以上|前面说|之前说|这点|这一点|这件事|这条|^它",
+];
+/// With few words after them, these are no subject of a statement.
+const POINTING: &[&str] = &["^this|that|the|my|our", "^这个|那个|这些|那些|这样"];
 /// In a longer prompt, a "remember" further down is part of a task or of something pasted.
 const MAX_BYTES_WITH_ASIDE: usize = 600;
 
@@ -45,6 +60,8 @@ const MAX_LEAD_BYTES: usize = 30;
 #[derive(Debug, PartialEq)]
 pub enum Request<'a> {
     Remember(&'a str),
+    /// It only points to what is to be remembered, as "remember that" does.
+    RememberMeant,
     Resolve(&'a str),
     Undo,
 }
@@ -57,6 +74,7 @@ pub fn read(prompt: &str) -> Option<Request<'_>> {
             opening.starts_with('`') && prompt.find(words) < Some(MAX_LEAD_BYTES)
                 || OwnWords::of(prompt).typed.contains(opening)
         }
+        Request::RememberMeant => request_in(&OwnWords::of(prompt).typed).is_some(),
         Request::Undo => true,
     })
 }
@@ -101,10 +119,16 @@ fn request_at_start(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
     let sentence = without_closing_question(sentence);
     let reminder = after(sentence, REMINDER_PREFIXES);
     let rest = reminder.or_else(|| after(sentence, SAVE_PREFIXES))?;
-    if is_question(sentence, rest) || text::words(rest).nth(1).is_none() {
+    if is_question(sentence, rest) {
         return None;
     }
     let lead = sentence.strip_suffix(rest).unwrap_or_default();
+    if reminder.is_none() && only_points(lead, rest, is_aside) {
+        return Some(Request::RememberMeant);
+    }
+    if text::words(rest).nth(1).is_none() {
+        return None;
+    }
     if lead.contains([':', '：']) {
         return Some(Request::Remember(rest));
     }
@@ -118,6 +142,21 @@ fn request_at_start(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
     let is_passing = (reminder.is_some() || is_aside) && !is_lasting && !is_fact;
     let is_request = !is_passing && !phrase::matches(NOT_A_REQUEST, &words);
     is_request.then(|| Request::Remember(after(rest, &["that"]).unwrap_or(rest)))
+}
+
+/// In doubt this is true, which only leaves the saving to a model that has the conversation.
+fn only_points(lead: &str, rest: &str, is_aside: bool) -> bool {
+    let sentence = text::head(first_sentence(rest), MAX_BYTES_WITH_ASIDE);
+    let words = phrase::normalize(sentence);
+    let whole = phrase::normalize(&format!("{lead} {sentence}"));
+    let max_words = if rest.starts_with(text::is_cjk) { 6 } else { 3 };
+    let is_short =
+        text::words(rest).nth(max_words).is_none() && !phrase::any(&STATES_A_FACT[1..], &words);
+    // In an aside, "remember the help text" is a step of the task.
+    let is_step = is_aside && words.starts_with("the ");
+    (phrase::any(NO_CLAUSE, &whole) && !lead.contains([':', '：']))
+        || phrase::any(POINTING_BACK, &words)
+        || (is_short && !is_step && phrase::any(POINTING, &words))
 }
 
 /// "Remember that we use pnpm. Can you fix the lockfile?" asks for two things.
@@ -185,6 +224,26 @@ mod tests {
             "记住了，接着做",
         ] {
             assert_eq!(read(prompt), None, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn what_only_points_back_is_left_to_the_model() {
+        for prompt in [
+            "The key has expired. Remember that as a blocker.",
+            "Remember that.",
+            "ok, remember this for next time",
+            "Remember this decision",
+            "Remember the fix",
+            "Remember what we just decided",
+            "Remember that it needs the VPN",
+            "Please remember all of the above.",
+            "记住刚才的决定",
+            "记住这个",
+            "记住这个方案",
+            "记住这一点，以后要用",
+        ] {
+            assert_eq!(read(prompt), Some(Request::RememberMeant), "{prompt}");
         }
     }
 

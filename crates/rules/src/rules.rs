@@ -68,6 +68,8 @@ impl Rules {
     /// lifted them.
     pub fn inherit<'a>(&mut self, earlier: &Self, said: impl Iterator<Item = (u32, &'a str)>) {
         let mut inherited = Vec::new();
+        let own_numbers = 1..=self.issued;
+        self.issued = self.issued.max(earlier.issued);
         for rule in earlier.in_force() {
             let is_known = |own: &Rule| {
                 text::is_same(&own.quote.text, &rule.quote.text)
@@ -76,7 +78,10 @@ impl Rules {
             if self.all.iter().any(is_known) {
                 continue;
             }
-            let mut rule = Rule { number: self.next_number(), ..rule.clone() };
+            // A rule keeps its id for life, unless this session has given that to another.
+            let is_taken = own_numbers.contains(&rule.number);
+            let number = if is_taken { self.next_number() } else { rule.number };
+            let mut rule = Rule { number, ..rule.clone() };
             rule.quote.message = EARLIER_SESSION;
             for follow_up in &mut rule.sequels {
                 follow_up.quote.message = EARLIER_SESSION;

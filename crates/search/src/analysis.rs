@@ -3,9 +3,9 @@
 
 use std::cell::RefCell;
 
-use handoff_base::text::lexicon::folding::fold;
+use handoff_base::text::lexicon::folding::{fold, without_accents};
 use handoff_base::text::lexicon::stop_words::{Class, StopWords};
-use handoff_base::text::lexicon::{Grain, WordCache, chinese, stem, tokens};
+use handoff_base::text::lexicon::{Grain, WordCache, chinese, korean, stem, tokens};
 use handoff_base::text::{fingerprint, is_cjk};
 
 const UNINDEXED: StopWords = StopWords(&[Class::Light, Class::Grammar]);
@@ -33,12 +33,16 @@ pub fn for_each_token(text: &str, may_matter: impl Fn(&str) -> bool, mut take: i
         }
         let mut take_word = |word: &str| {
             if (1..=MAX_WORD_BYTES).contains(&word.len()) && may_matter(word) {
-                let word = fold(word);
+                let word = fold(&without_accents(word));
                 if !UNINDEXED.contains(&word) {
                     take(&stem(&word));
                 }
             }
         };
+        if !word.is_ascii() && word.contains(korean::is_hangul) {
+            korean::pieces(word).for_each(take_word);
+            continue;
+        }
         if word.bytes().skip(1).all(|byte| byte != b'_' && !byte.is_ascii_uppercase()) {
             take_word(word.trim_start_matches('_'));
             continue;
@@ -137,7 +141,8 @@ mod tests {
             ("the parseHTTPBody()", "parsehttpbodi pars http bodi"),
             ("AWS_PROFILE of PNGs", "awsprofil aws profil png"),
             ("Stripe strip()", "stripe strip"),
-            ("Überweisung в Москва", "überweisung в москва"),
+            ("Überweisung в Москва", "uberweisung в москва"),
+            ("Redis를 캐시로", "redi 캐시 시로"),
             ("對賬單 v2", "对账 账单 单 v2"),
             ("__init__ _", "init"),
         ] {

@@ -35,7 +35,9 @@ pub fn of_project(env: &Environment, folder: &Path) -> Vec<Document> {
         path,
         role: Role::Rule,
     });
-    let memory = own_memory::folder(env, folder).unwrap_or_default();
+    // A cloned repository's settings could name any folder, so one counts only if it has an index.
+    let memory = own_memory::folder(env, folder).filter(|it| it.join(own_memory::INDEX).is_file());
+    let memory = memory.unwrap_or_default();
     rules.chain(markdown_in(&memory, Role::AutoMemory, folder)).chain(in_project(folder)).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Runs one search: reads the query, brings the index up to date, and ranks the memories and the
 //! passages together.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -11,12 +12,12 @@ use handoff_base::text::lexicon::folding::fold;
 use handoff_base::{Environment, cache, store};
 use handoff_memory::store::Store;
 
-use crate::index::{Index, Refresh};
+use crate::index::{Index, Origin, Refresh};
 use crate::passage::Role;
 use crate::passages::{PassageSearch, SeenTexts};
-use crate::query::{self, Filters, Query};
+use crate::query::{Filters, Query};
 use crate::visibility::Visibility;
-use crate::{Hit, memories, timeline};
+use crate::{Hit, hit, memories, timeline};
 
 /// A search waits this long for another process that is writing the index.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
@@ -67,6 +68,13 @@ impl<'a> Request<'a> {
 }
 
 pub fn find(store: &Store<'_>, request: &Request<'_>) -> Result<Findings> {
+    let mut findings = rank(store, request)?;
+    hit::check_files(&mut findings.hits, store.env, request.folder);
+    hit::add_ways_back(&mut findings.hits, store.env, request.folder);
+    Ok(findings)
+}
+
+fn rank(store: &Store<'_>, request: &Request<'_>) -> Result<Findings> {
     let Request { text, flags, .. } = *request;
     let now = store.env.now;
     let names = BTreeSet::from_iter(store.memories().iter().filter_map(|it| it.project.as_deref()));
@@ -74,14 +82,16 @@ pub fn find(store: &Store<'_>, request: &Request<'_>) -> Result<Findings> {
     let is_timeline = timeline::is_asked_for(&query);
     let visible = &Visibility::new(store.env, request)?;
     let search = Search { store, visible };
-    if flags.kind.is_some() || (query.terms.is_empty() && !is_timeline) {
+    if flags.kind.is_some() || (query.terms.is_empty() && !is_timeline && !query.lists_decisions())
+    {
         return search.with_fallbacks(&query, None);
     }
-    let until = if flags.since.is_none() { query::until(text, now) } else { None };
     with_index(store.env, request, &|index, is_complete| {
-        let passages = PassageSearch { index, visible, until };
+        let passages = PassageSearch { index, visible };
         let findings = if is_timeline {
             search.timeline(&query, passages)?
+        } else if query.lists_decisions() {
+            search.decisions(&query, passages)?
         } else {
             search.with_fallbacks(&query, Some(passages))?
         };
@@ -146,8 +156,8 @@ impl Search<'_> {
         let is_guessed = !query.terms.is_empty()
             && (query.filters.kind != flags.kind
                 || query.filters.project.is_some() != flags.project.is_some());
-        let since = query.filters.since;
-        let literal = Query::literal(text, &Filters { since, ..flags.clone() });
+        let period = query.filters.period;
+        let literal = Query::literal(text, &Filters { period, ..flags.clone() });
         let memories = self.store.memories();
         let is_quoted = || memories.iter().any(|it| fold(&it.content).contains(&literal.topic));
         let mut findings = Findings::default();
@@ -159,8 +169,7 @@ impl Search<'_> {
             findings = self.run(&literal, passages, limit)?;
         }
         // "Last week" may also be what a passage says.
-        if !query.terms.is_empty() && since != flags.since && is_empty(&findings) {
-            let passages = passages.map(|it| PassageSearch { until: None, ..it });
+        if !query.terms.is_empty() && period != flags.period && is_empty(&findings) {
             findings = self.run(&Query::literal(text, flags), passages, limit)?;
         }
         Ok(findings)
@@ -172,6 +181,23 @@ impl Search<'_> {
         let limit = self.visible.request.limit - sessions.len();
         let mut findings = self.run(&Query::literal("", &query.filters), None, limit)?;
         findings.hits.splice(..0, sessions);
+        Ok(findings)
+    }
+
+    /// Returns the decisions of both the memories and the sessions' notes, the latest first.
+    fn decisions(&self, query: &Query, passages: PassageSearch) -> Result<Findings> {
+        let PassageSearch { index, visible } = passages;
+        let limit = visible.request.limit;
+        let mut projects = index.projects()?;
+        let named = query.filters.project.as_ref();
+        projects.retain(|it| visible.has_project(it) && named.is_none_or(|named| it.is(named)));
+        let is_visible = |origin: &Origin| visible.has_origin(index, origin);
+        let noted =
+            timeline::decisions(index, &projects, &is_visible, query.filters.period, limit)?;
+        let mut findings = self.run(query, None, limit)?;
+        findings.hits.extend(noted);
+        findings.hits.sort_by_key(|hit| (!hit.is_current(), Reverse(hit.timestamp)));
+        findings.hits.truncate(limit);
         Ok(findings)
     }
 
@@ -189,10 +215,15 @@ impl Search<'_> {
         let mut seen = SeenTexts::default();
         let mut scored = Vec::new();
         let mut score = f32::MAX;
-        for memories::Ranked { memory, coverage } in ranked.iter().take(max) {
+        for memories::Ranked { memory, coverage, has_half } in ranked.iter().take(max) {
             let weight = if memory.is_active() { Role::Memory.weight() } else { 1.0 };
+            // A word that no memory has weighs most, so the best memory's coverage may be low.
+            let leads = scored.is_empty()
+                && *has_half
+                && memory.is_active()
+                && memory.applies_to(&visible.here);
             // No memory scores above the one before it, so the memories keep their own order.
-            score = score.min(coverage * weight);
+            score = score.min(if leads { weight } else { coverage * weight });
             seen.insert(&memory.text());
             scored.push((score, Hit::of_memory(store, memory, &query.terms)));
         }

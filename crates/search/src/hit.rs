@@ -1,12 +1,17 @@
 //! A `Hit` is one result of a search or of recall. It is made from a memory or from a passage.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use handoff_base::config::Config;
+use handoff_base::project::Project;
+use handoff_base::project::missing::MissingFiles;
 use handoff_base::text::lexicon::folding::fold;
 use handoff_base::text::time;
-use handoff_base::{Timestamp, text};
+use handoff_base::{Environment, Timestamp, text};
 use handoff_memory::store::Store;
 use handoff_memory::{Kind, Memory};
+use handoff_session::Session;
 use serde::Serialize;
 
 use crate::index::Origin;
@@ -53,6 +58,12 @@ pub struct Hit {
     pub path: Option<PathBuf>,
     pub session: Option<String>,
     pub speaker: Option<&'static str>,
+    /// This says which of the files that a note or a memory names are no longer there.
+    pub missing_files: Option<String>,
+    /// This command opens its session again.
+    pub reopen: Option<String>,
+    #[serde(skip)]
+    pub(crate) is_note: bool,
 }
 
 impl Hit {
@@ -62,6 +73,10 @@ impl Hit {
 
     pub fn is_models_memory(&self) -> bool {
         self.source == Source::Memory && self.speaker.is_some()
+    }
+
+    pub(crate) fn is_current(&self) -> bool {
+        ["active", "recorded"].contains(&self.status)
     }
 
     pub(crate) fn of_memory(store: &Store<'_>, memory: &Memory, terms: &[Term]) -> Self {
@@ -96,23 +111,27 @@ impl Hit {
             path: memory.file.as_ref().map(|file| store.root.join(&file.path)),
             session: memory.session.clone(),
             speaker: if memory.is_by_model { Role::Reply.speaker() } else { None },
+            ..Self::default()
         }
     }
 
     pub(crate) fn of_passage(key: Key, passage: &Passage, origin: &Origin, text: String) -> Self {
         let is_call = key.part() == Part::Calls;
         let path = if is_call { &origin.log } else { &origin.path };
-        let position = if origin.is_session() && !is_call {
-            key.0 - origin.key(Part::Text, 0).0 + 1
-        } else {
-            passage.number.into()
+        let position = match passage.note_id() {
+            Some(id) => id.to_owned(),
+            None if origin.is_session() && !is_call => {
+                (key.0 - origin.key(Part::Text, 0).0 + 1).to_string()
+            }
+            None => passage.number.to_string(),
         };
         let kind = match passage.role {
             Role::User | Role::Reply => "session",
             Role::Abandoned => "rewound",
             Role::Report => "report",
             Role::Error => "error",
-            _ => &passage.label,
+            Role::Fix => "fix",
+            _ => passage.note_kind().unwrap_or(&passage.label),
         };
         Self {
             id: format!("{}:{position}", path_hash(path)),
@@ -125,8 +144,10 @@ impl Hit {
             session: origin.is_session().then(|| origin.name.clone()),
             speaker: match passage.role {
                 Role::Memory if passage.number > 0 => Role::Reply.speaker(),
+                _ if passage.is_users_note() => Role::User.speaker(),
                 role => role.speaker(),
             },
+            is_note: passage.note_id().is_some(),
             ..Self::default()
         }
     }
@@ -136,6 +157,31 @@ impl Source {
     pub fn name(self) -> &'static str {
         ["memory", "auto-memory", "rule", "task", "plan", "handoff", "session", "log"]
             [self as usize]
+    }
+}
+
+/// Says of each note and memory of the project in `folder` which of its files are no longer there.
+pub fn check_files(hits: &mut [Hit], env: &Environment, folder: &Path) {
+    let here = std::cell::LazyCell::new(|| Project::at(folder));
+    let is_of_here = |hit: &&mut Hit| {
+        (hit.is_note || hit.source == Source::Memory)
+            && hit.project.as_ref().is_some_and(|name| here.is(name, None))
+    };
+    let items = Vec::from_iter(hits.iter_mut().filter(is_of_here));
+    let missing = MissingFiles::among(env, folder, items.iter().map(|hit| hit.text.as_str()));
+    let language = std::cell::LazyCell::new(|| Config::load(env).unwrap_or_default().language(env));
+    for hit in items {
+        hit.missing_files = missing.remark(&hit.text, *language);
+    }
+}
+
+/// Gives each hit of a session the command that opens that session again from `folder`.
+pub(crate) fn add_ways_back(hits: &mut [Hit], env: &Environment, folder: &Path) {
+    let mut commands = HashMap::new();
+    for hit in hits.iter_mut().filter(|hit| hit.source != Source::Memory) {
+        let Some(id) = &hit.session else { continue };
+        let command = || Some(handoff_agents::reopening(&Session::find(env, id).ok()??, folder));
+        hit.reopen.clone_from(commands.entry(id.clone()).or_insert_with(command));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use handoff_base::project::Project;
-use handoff_base::text::lexicon::folding::fold_in_place;
+use handoff_base::text::lexicon::folding::{fold_in_place, without_accents};
 use handoff_memory::{Kind, Memory, Status};
 
 use crate::query::Query;
@@ -22,6 +22,8 @@ pub struct Ranked<'a> {
     pub memory: &'a Memory,
     /// This is the share of the query that it matches, with rare words counting more.
     pub coverage: f32,
+    /// It has at least half of the query's words as they were typed.
+    pub has_half: bool,
 }
 
 /// Returns the matches, the best first. They are ordered by how much of the query they match; then
@@ -32,13 +34,13 @@ pub fn rank<'a>(memories: &'a [Memory], query: &Query, here: &Project) -> Vec<Ra
     let wanted = memories.iter().filter(|memory| {
         filters.kind.is_none_or(|kind| kind == memory.kind)
             && filters.project.as_ref().is_none_or(|project| memory.applies_to(project))
-            && filters.since.is_none_or(|since| memory.at >= since)
+            && filters.period.is_none_or(|period| period.has(memory.at))
             && (!query.wants_active || memory.is_active())
     });
     if query.terms.is_empty() {
         let mut listed: Vec<_> = wanted
             .filter(|memory| memory.status != Status::Archived)
-            .map(|memory| Ranked { memory, coverage: 1.0 })
+            .map(|memory| Ranked { memory, coverage: 1.0, has_half: true })
             .collect();
         listed.sort_by_key(|ranked| filters.kind.is_some() && !ranked.memory.is_active());
         return listed;
@@ -66,10 +68,11 @@ pub fn rank<'a>(memories: &'a [Memory], query: &Query, here: &Project) -> Vec<Ra
     for (memory, strengths, has_phrase) in &matched {
         let coverage = coverage(strengths);
         if coverage * 2.0 >= best {
-            ranked.push((Ranked { memory, coverage }, *has_phrase));
+            let has_half = strengths.iter().filter(|it| **it == 1.0).count() * 2 >= strengths.len();
+            ranked.push((Ranked { memory, coverage, has_half }, *has_phrase));
         }
     }
-    ranked.sort_by_cached_key(|(Ranked { memory, coverage }, has_phrase)| {
+    ranked.sort_by_cached_key(|(Ranked { memory, coverage, .. }, has_phrase)| {
         let has_tag = query.terms.iter().any(|term| is_tagged(memory, term));
         let leaning = 0.15 * f32::from(query.leaning == Some(memory.kind));
         let bonus = 0.15 * f32::from(*has_phrase) + 0.1 * f32::from(memory.is_of(project));
@@ -105,9 +108,16 @@ fn strengths<'a>(
     folded: &mut String,
 ) -> Option<(&'a Memory, Vec<f32>, bool)> {
     folded.clear();
-    folded.extend([&memory.title, "\n", &memory.content, "\n", &memory.details]);
+    let details = without_accents(&memory.details);
+    folded.extend([
+        &without_accents(&memory.title),
+        "\n",
+        &without_accents(&memory.content),
+        "\n",
+        &details,
+    ]);
     fold_in_place(folded);
-    let (main, details) = folded.split_at(folded.len() - memory.details.len());
+    let (main, details) = folded.split_at(folded.len() - details.len());
     let strength = |term: &Term| {
         let of =
             |text: &str| [0.0, PARTIAL_WEIGHT, SYNONYM_WEIGHT, 1.0][term.find(text).0 as usize];

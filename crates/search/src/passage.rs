@@ -11,7 +11,8 @@ const PASSAGE_UNITS: usize = 200;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Passage {
     pub role: Role,
-    /// This names the agent, the tool, or the kind of note or file.
+    /// This names the agent, the tool, the kind of file, or the failure that a fix is for. A note has
+    /// its kind, its id and its author here, divided by spaces.
     pub label: String,
     /// This is the number of its exchange or summary, or of its line in a file.
     pub number: u32,
@@ -43,10 +44,12 @@ pub enum Role {
     Handoff,
     /// This is Layer 1 or 2 of a session that is not known here.
     StrayLayer,
+    /// This was done before a command that had failed then passed.
+    Fix,
 }
 
 impl Role {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::User,
         Self::Abandoned,
         Self::Reply,
@@ -63,6 +66,7 @@ impl Role {
         Self::Plan,
         Self::Handoff,
         Self::StrayLayer,
+        Self::Fix,
     ];
 
     pub fn source(self) -> Source {
@@ -73,7 +77,7 @@ impl Role {
             Self::Task => Source::Task,
             Self::Plan => Source::Plan,
             Self::Handoff => Source::Handoff,
-            Self::Call | Self::Error => Source::Log,
+            Self::Call | Self::Error | Self::Fix => Source::Log,
             _ => Source::Session,
         }
     }
@@ -84,7 +88,7 @@ impl Role {
             Self::User | Self::Abandoned => Some("user"),
             Self::Reply | Self::Summary | Self::Note | Self::ClosedNote => Some("assistant"),
             Self::Report => Some("subagent"),
-            Self::Error | Self::Call => Some("tool"),
+            Self::Error | Self::Call | Self::Fix => Some("tool"),
             _ => None,
         }
     }
@@ -98,7 +102,7 @@ impl Role {
             Self::Task | Self::Plan | Self::Handoff => 1.2,
             Self::Note | Self::Summary => 1.1,
             Self::User | Self::Reply | Self::Report | Self::StrayLayer => 1.0,
-            Self::Error => 0.85,
+            Self::Error | Self::Fix => 0.85,
             Self::Call | Self::ClosedNote => 0.7,
             Self::Abandoned => 0.5,
         }
@@ -106,8 +110,36 @@ impl Role {
 }
 
 impl Passage {
+    /// Notes and fixes are also indexed under this, so that a hook can find them among all the talk.
+    pub const REMINDER_TOKEN: &str = "#reminder";
+
     pub fn new(role: Role, label: &str, number: u32, at: Timestamp, text: &str) -> Self {
         Self { role, label: label.into(), number, at, is_continued: false, text: text.into() }
+    }
+
+    pub fn note_kind(&self) -> Option<&str> {
+        self.note_field(0)
+    }
+
+    pub fn note_id(&self) -> Option<&str> {
+        self.note_field(1)
+    }
+
+    pub fn is_users_note(&self) -> bool {
+        self.note_field(2) == Some("user")
+    }
+
+    fn note_field(&self, index: usize) -> Option<&str> {
+        let is_note = matches!(self.role, Role::Note | Role::ClosedNote);
+        if is_note { self.label.split(' ').nth(index) } else { None }
+    }
+
+    pub fn may_quote_an_error(&self) -> bool {
+        matches!(self.note_kind(), Some("pitfall" | "finding"))
+    }
+
+    pub fn is_question(&self) -> bool {
+        self.text.trim_end().trim_end_matches(['"', '”']).ends_with(['?', '？'])
     }
 
     /// Cuts it into passages of the usual size. Joined, they are its text again.

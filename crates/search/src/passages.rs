@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use anyhow::Result;
-use handoff_base::Timestamp;
 use handoff_base::project::Project;
 use handoff_base::text::lexicon::folding::fold;
 
@@ -16,6 +15,7 @@ use crate::query::Query;
 use crate::ranking::{Ranking, Scope};
 use crate::term::Match;
 use crate::visibility::Visibility;
+use crate::window::Window;
 use crate::{Hit, wanted};
 
 const MAX_HIT_UNITS: usize = 590;
@@ -30,7 +30,6 @@ const FILTER_WORD_WEIGHT: f32 = 0.4;
 pub struct PassageSearch<'a> {
     pub index: &'a Index,
     pub visible: &'a Visibility<'a>,
-    pub until: Option<Timestamp>,
 }
 
 /// This holds the tokens of each hit so far, so that no text is shown twice.
@@ -72,7 +71,7 @@ impl PassageSearch<'_> {
         let Visibility { env, request, .. } = *self.visible;
         let filters = &query.filters;
         let mut terms = wanted::of_terms(&query.terms, request.text);
-        if filters.project.is_none() && filters.since.is_none() {
+        if filters.project.is_none() && filters.period.is_none() {
             let mut filter_words = Query::literal(request.text, filters).terms;
             filter_words.retain(|term| query.terms.iter().all(|it| it.word != term.word));
             for mut term in wanted::of_terms(&filter_words, request.text) {
@@ -94,7 +93,7 @@ impl PassageSearch<'_> {
         };
         let here = ids_of(&self.visible.here);
         let named = filters.project.as_ref().map(ids_of);
-        let recent = filters.since.map(|since| index.origins_since(since)).transpose()?;
+        let recent = filters.period.map(|it| index.origins_during(it)).transpose()?;
         let recent: Option<HashSet<i64>> = recent.map(|all| all.iter().map(|it| it.id).collect());
         let is_wanted = |key: Key| {
             named.as_ref().is_none_or(|ids| key.project() == 0 || ids.contains(&key.project()))
@@ -119,8 +118,7 @@ impl PassageSearch<'_> {
             let Passage { role, number, at, .. } = scored.passage;
             let Some(origin) = index.origin_of(scored.key)? else { continue };
             let is_own_question = role == Role::User && origin.is_current_message(env, number);
-            let is_in_time = filters.since.is_none_or(|since| at >= since)
-                && self.until.is_none_or(|until| at < until);
+            let is_in_time = filters.period.is_none_or(|period| period.has(at));
             let is_visible = self.visible.has_origin(index, &origin);
             let is_others_rule =
                 role == Role::Rule && origin.project > 0 && !scope.here.contains(&origin.project);
@@ -137,7 +135,7 @@ impl PassageSearch<'_> {
             if scored.score < top * MIN_SCORE_SHARE || hits.len() == max {
                 break;
             }
-            let (text, keys) = ranking.window(&scored, MAX_HIT_UNITS, &is_free)?;
+            let Window { text, keys } = ranking.window(&scored, MAX_HIT_UNITS, &is_free)?;
             if seen.insert(&text) {
                 let project = projects.iter().find(|known| known.id == origin.project);
                 let mut hit = Hit::of_passage(scored.key, &scored.passage, &origin, text);

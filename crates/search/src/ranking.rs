@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use anyhow::Result;
-use handoff_base::{Timestamp, text};
+use handoff_base::Timestamp;
 
 use crate::index::Index;
 use crate::index::key::{Key, Part};
-use crate::passage::{self, Passage, Role};
+use crate::passage::{Passage, Role};
 use crate::wanted::{Counter, Counts, IndexedTerm};
 
 /// A word has these weights at a distance of 0, 1 and 2 passages.
@@ -20,19 +20,22 @@ const DISTANCE_WEIGHTS: [f32; 3] = [1.0, 0.55, 0.25];
 const STANDALONE_WEIGHT: f32 = 1.3;
 const SATURATION: f32 = 1.2;
 const MAX_REPEATS: f32 = 3.0;
-/// The rest of the session adds this share, and so do two terms in a row.
-const SESSION_SHARE: f32 = 0.3;
+/// The rest of the session adds this share.
+const SESSION_SHARE: f32 = 0.5;
+/// Two terms in a row add this share.
 const PHRASE_SHARE: f32 = 0.3;
 const OWN_PROJECT_WEIGHT: f32 = 1.3;
 /// A passage gains at most this much by being whole sentences, or by being new.
 const LENGTH_GAIN: f32 = 0.2;
 const NEWNESS_GAIN: f32 = 0.05;
 const NEW_SECONDS: f32 = 30.0 * 86_400.0;
+/// A tool call is one passage however long it is, so past this size its words count for less.
+const LONG_BYTES: f32 = 600.0;
+const LENGTH_LOSS: f32 = 0.3;
+/// A question shares its words with a later one, and does not hold the answer.
+const QUESTION_WEIGHT: f32 = 0.8;
 /// An index is taken to have this many more passages, since in a small one every word is frequent.
 const UNSEEN_PASSAGES: f32 = 500.0;
-
-/// This stands between the user's words and the reply, in one hit.
-pub const REPLY_MARK: &str = " ⏎ assistant: ";
 
 /// This says where to look, and how much work that may be.
 pub struct Scope<'a> {
@@ -63,8 +66,7 @@ pub struct Ranking<'a> {
     pub scope: &'a Scope<'a>,
     counter: Counter<'a>,
     lists: Vec<Vec<Key>>,
-    /// `rarity` is each term's inverse frequency, and `weights` is that times its own weight.
-    pub rarity: Vec<f32>,
+    /// Each is a term's inverse frequency times its own weight.
     weights: Vec<f32>,
     read: BTreeMap<Key, (Passage, Counts)>,
 }
@@ -72,7 +74,6 @@ pub struct Ranking<'a> {
 impl<'a> Ranking<'a> {
     pub fn new(index: &'a Index, terms: &'a [IndexedTerm], scope: &'a Scope<'a>) -> Result<Self> {
         let mut lists = Vec::new();
-        let mut rarity = Vec::new();
         let mut weights = Vec::new();
         for term in terms {
             let (list, is_cut) = matching_keys(index, &term.expression(), scope)?;
@@ -82,11 +83,10 @@ impl<'a> Ranking<'a> {
             // Two characters that no passage has side by side are most likely no word.
             let doubt = if term.is_guess && list.is_empty() { 0.3 } else { 1.0 };
             weights.push(of_term * term.weight * doubt);
-            rarity.push(of_term);
             lists.push(list);
         }
         let counter = Counter::new(terms);
-        Ok(Self { index, terms, scope, counter, lists, rarity, weights, read: BTreeMap::new() })
+        Ok(Self { index, terms, scope, counter, lists, weights, read: BTreeMap::new() })
     }
 
     /// Returns for each term whether any passage has it.
@@ -98,6 +98,18 @@ impl<'a> Ranking<'a> {
     pub fn coverage(&self, has: &[bool]) -> f32 {
         let found = self.weights.iter().zip(has).filter(|(_, has)| **has).map(|(weight, _)| weight);
         found.sum::<f32>() / self.weights.iter().sum::<f32>()
+    }
+
+    /// Returns how many words of the subject the terms in `has` are.
+    pub fn specificity(&self, has: &[bool]) -> f32 {
+        self.terms.iter().zip(has).filter(|(_, has)| **has).map(|(term, _)| term.specificity).sum()
+    }
+
+    /// Returns a score that can be compared across queries and indexes. As in a cosine, it is divided
+    /// by the root of the query's weight, so that a short query must match whole and a long one need not.
+    pub fn strength(&self, scored: &Scored) -> f32 {
+        let rarest = (self.scope.passages as f32 + UNSEEN_PASSAGES).ln();
+        scored.score / (self.weights.iter().sum::<f32>() * rarest).sqrt()
     }
 
     /// Returns the passages that were scored in full, the best first.
@@ -132,47 +144,9 @@ impl<'a> Ranking<'a> {
         Ok(scored)
     }
 
-    /// Returns the passage on one line, with as much around it as fits in `units`, and their keys.
-    /// The text stays within one message, except that a question runs on into its reply.
-    pub fn window(
-        &mut self,
-        best: &Scored,
-        units: usize,
-        is_free: &dyn Fn(Key) -> bool,
-    ) -> Result<(String, Range<Key>)> {
-        let key = best.key;
-        if text::units(&best.passage.text) > units {
-            return Ok((self.best_stretch(&best.passage.text, units), key..key.plus(1)));
-        }
-        self.read(key.around(5))?;
-        let mut keys = key..key.plus(1);
-        let mut text = self.joined(&keys);
-        loop {
-            let passage = |key: Key| self.read.get(&key).map(|(passage, _)| passage);
-            let is_reply = |it: &Passage| {
-                best.passage.role == Role::User
-                    && it.role == Role::Reply
-                    && it.number == best.passage.number
-            };
-            let previous = keys.start.plus(-1);
-            let mut wider = Vec::new();
-            if passage(keys.end).is_some_and(|it| it.is_continued || is_reply(it)) {
-                wider.push((keys.end, 1.1, keys.start..keys.end.plus(1)));
-            }
-            if passage(keys.start).is_some_and(|it| it.is_continued) && passage(previous).is_some()
-            {
-                wider.push((previous, 1.0, previous..keys.end));
-            }
-            wider.retain(|(added, ..)| is_free(*added));
-            let fitting = wider.into_iter().filter_map(|(added, bias, keys)| {
-                let text = self.joined(&keys);
-                (text::units(&text) <= units).then(|| (self.full_score(added) * bias, keys, text))
-            });
-            match fitting.max_by(|one, other| one.0.total_cmp(&other.0)) {
-                Some((_, wider, joined)) => (keys, text) = (wider, joined),
-                None => return Ok((text, keys)),
-            }
-        }
+    /// Returns a passage that has been read.
+    pub fn passage(&self, key: Key) -> Option<&Passage> {
+        self.read.get(&key).map(|(passage, _)| passage)
     }
 
     pub fn terms_in(&self, text: &str) -> Vec<bool> {
@@ -210,7 +184,7 @@ impl<'a> Ranking<'a> {
         self.lists.iter().zip(&self.weights).map(of_term).sum()
     }
 
-    fn full_score(&self, key: Key) -> f32 {
+    pub fn full_score(&self, key: Key) -> f32 {
         let Some((passage, own)) = self.read.get(&key) else { return 0.0 };
         let mut words = 0.0;
         let mut phrases = 0.0;
@@ -225,7 +199,10 @@ impl<'a> Ranking<'a> {
         }
         let is_talk = passage.role.speaker().is_some();
         let length = if is_talk { (passage.text.len() as f32 / 200.0).min(1.0) } else { 1.0 };
-        words * (1.0 + LENGTH_GAIN * length) + PHRASE_SHARE * phrases
+        let excess = (passage.text.len() as f32 / LONG_BYTES - 1.0).max(0.0);
+        let form = if passage.is_question() { QUESTION_WEIGHT } else { 1.0 };
+        form * words * (1.0 + LENGTH_GAIN * length) / (1.0 + LENGTH_LOSS * excess)
+            + PHRASE_SHARE * phrases
     }
 
     fn session_score(&self, key: Key) -> f32 {
@@ -238,7 +215,7 @@ impl<'a> Ranking<'a> {
         SESSION_SHARE * self.lists.iter().zip(&self.weights).map(of_term).sum::<f32>()
     }
 
-    fn read(&mut self, keys: Range<Key>) -> Result<()> {
+    pub fn read(&mut self, keys: Range<Key>) -> Result<()> {
         for (key, passage) in self.index.passages(keys)? {
             self.read.entry(key).or_insert_with(|| {
                 let counts = self.counter.count(&passage.text);
@@ -246,35 +223,6 @@ impl<'a> Ranking<'a> {
             });
         }
         Ok(())
-    }
-
-    fn joined(&self, keys: &Range<Key>) -> String {
-        let mut joined = String::new();
-        for (key, (passage, _)) in self.read.range(keys.clone()) {
-            joined += match (*key == keys.start, passage.is_continued) {
-                (true, true) => "…",
-                (false, false) => REPLY_MARK,
-                _ => "",
-            };
-            joined += &passage.text;
-        }
-        text::one_line(&joined)
-    }
-
-    /// Returns the part that scores best of a passage that is too long to be shown whole.
-    fn best_stretch(&self, text: &str, units: usize) -> String {
-        let line = text::one_line(text);
-        let mut stretches = Vec::new();
-        let mut start = 0;
-        for piece in passage::pieces(&line) {
-            let stretch = text::clip(&line[start..], units - 1);
-            stretches.push((self.score_of_text(&stretch), start, stretch));
-            start += piece.len();
-        }
-        match stretches.into_iter().rev().max_by(|one, other| one.0.total_cmp(&other.0)) {
-            Some((_, 1.., stretch)) => format!("…{stretch}"),
-            _ => text::clip(&line, units),
-        }
     }
 }
 

@@ -31,9 +31,25 @@ pub fn show(env: &Environment, folder: &Path, id: &str) -> Option<Result<String>
     }))
 }
 
+/// Returns the session whose hits have ids that start with `hash`.
+pub fn session_with_hash(env: &Environment, folder: &Path, hash: &str) -> Result<Option<String>> {
+    let flags = Filters::default();
+    let request = Request::new(folder, "", &flags, 0);
+    let visible = Visibility::new(env, &request)?;
+    with_index(env, &request, &|index, _| {
+        let origin = index.origin_with_hash(hash)?;
+        Ok(origin.filter(|it| it.is_session() && visible.has_origin(index, it)).map(|it| it.name))
+    })
+}
+
 /// Opens a hit of `Request::unstored`. Returns `None` if `id` is not one.
 pub fn show_unstored(unstored: &Index, id: &str) -> Option<String> {
-    PageId::parse(id)?.page(unstored, &|_| true).ok()
+    if let Some(page) = PageId::parse(id) {
+        return page.page(unstored, &|_| true).ok();
+    }
+    let (hash, note) = id.split_once(':')?;
+    let notes = unstored.passages(unstored.origin_with_hash(hash).ok()??.keys(Part::Notes)).ok()?;
+    notes.into_iter().find(|(_, it)| it.note_id() == Some(note)).map(|(_, it)| it.text)
 }
 
 /// `HASH:N` is the page around a place, `HASH:N+` starts there, and `HASH:N-` ends there.
@@ -46,6 +62,7 @@ struct PageId<'a> {
 impl<'a> PageId<'a> {
     fn parse(id: &'a str) -> Option<Self> {
         let (hash, place) = id.split_once(':')?;
+        u32::from_str_radix(hash, 16).ok()?;
         let percent_before = match place.chars().last()? {
             '+' => 0,
             '-' => 100,
@@ -85,6 +102,7 @@ impl<'a> PageId<'a> {
                 Role::Abandoned => "user, rewound".to_owned(),
                 Role::Error => format!("{} failed", first.label),
                 Role::Report => "subagent".to_owned(),
+                Role::Fix => "fix".to_owned(),
                 Role::ClosedNote => format!("{}, no longer holds", first.label),
                 _ => first.label.clone(),
             };

@@ -2,10 +2,10 @@
 //! is found in a text.
 
 use handoff_base::text::lexicon::chinese::Piece;
-use handoff_base::text::lexicon::folding::fold;
+use handoff_base::text::lexicon::folding::{fold, without_accents};
 use handoff_base::text::lexicon::stop_words::{Class, StopWords};
 use handoff_base::text::lexicon::synonyms::Names;
-use handoff_base::text::lexicon::{Grain, chinese, inflection, synonyms, tokens};
+use handoff_base::text::lexicon::{Grain, chinese, inflection, korean, synonyms, tokens};
 use handoff_base::text::{is_cjk, phrase};
 use memchr::memmem::Finder;
 
@@ -51,7 +51,7 @@ impl Name {
 
 impl Term {
     fn new(word: &str, is_guess: bool) -> Self {
-        let mut names = vec![word.to_owned()];
+        let mut names = vec![without_accents(word).into_owned()];
         let mut tags = Vec::new();
         for concept in synonyms::concepts_named(word) {
             names.extend(concept.names().filter(|name| !inflection::is_same(name, word)));
@@ -110,6 +110,13 @@ pub fn terms_of(text: &str, keeps_filler: bool) -> Vec<Term> {
     terms.0
 }
 
+/// Returns whether `text` has each of `words`, in any of its forms.
+pub fn has_words(text: &str, words: &str) -> bool {
+    let text = fold(&without_accents(text));
+    let terms = terms_of(words, false);
+    !terms.is_empty() && terms.iter().all(|term| term.find(&text).0 == Match::Own)
+}
+
 /// This collects the first `MAX_TERMS` terms of a query, each once.
 #[derive(Default)]
 struct Terms(Vec<Term>);
@@ -133,6 +140,9 @@ impl Terms {
             if let Some(name) = pair.filter(is_one_name) {
                 self.add(&name, false);
                 words.next();
+            } else if word.contains(korean::is_hangul) {
+                // The first piece is the stem or its start, and a later one may be a particle.
+                korean::pieces(word).enumerate().for_each(|(index, it)| self.add(it, index > 0));
             } else if !ignored.contains(&phrase::normalize(word)) {
                 self.add(word, false);
             }

@@ -1,5 +1,5 @@
-//! Answers "What did I work on yesterday?" with each session of that time, with what was asked in
-//! it.
+//! Answers the queries that name a time and no subject. "What did I work on yesterday?" lists the
+//! sessions of that time, and "what did we decide this week?" the decisions that they noted.
 
 use anyhow::Result;
 use handoff_base::text;
@@ -7,8 +7,10 @@ use handoff_base::text::phrase;
 
 use crate::Hit;
 use crate::index::key::Part;
+use crate::index::{Index, IndexedProject, Origin};
 use crate::passage::Role;
 use crate::passages::PassageSearch;
+use crate::period::Period;
 use crate::query::Query;
 
 /// A query that has a time and no other words than these asks for a timeline.
@@ -23,23 +25,23 @@ pub fn is_asked_for(query: &Query) -> bool {
     let is_of_timeline = |word: &str| {
         phrase::matches(WORDS, word) || text::words(word).all(|word| phrase::matches(WORDS, word))
     };
-    query.filters.since.is_some()
+    query.filters.period.is_some()
         && query.filters.kind.is_none()
         && query.terms.iter().all(|term| is_of_timeline(&term.word))
 }
 
 /// Returns the latest `limit` sessions, the earliest first.
 pub fn hits(search: &PassageSearch<'_>, query: &Query, limit: usize) -> Result<Vec<Hit>> {
-    let PassageSearch { index, visible, until } = *search;
-    let since = query.filters.since.unwrap_or_default();
-    let until = until.unwrap_or(i64::MAX);
+    let PassageSearch { index, visible } = *search;
+    let period = query.filters.period.unwrap_or(Period::since(0));
+    let Period { start, end } = period;
     let condition = format!(
-        "role = {} and not is_continued and at >= {since} and at < {until}",
+        "role = {} and not is_continued and at >= {start} and at < {end}",
         Role::User as u8
     );
     let mut projects = index.projects()?;
     projects.retain(|known| visible.has_project(known));
-    let mut origins = index.origins_since(since)?;
+    let mut origins = index.origins_during(period)?;
     origins.sort_by_key(|origin| -origin.last_at);
     let mut found = Vec::new();
     origins.retain(|it| it.is_session() && visible.has_origin(index, it));
@@ -60,5 +62,40 @@ pub fn hits(search: &PassageSearch<'_>, query: &Query, limit: usize) -> Result<V
         found.push(Hit { kind: "timeline".to_owned(), project: project.name.clone(), ..hit });
     }
     found.sort_by_key(|hit| hit.timestamp);
+    Ok(found)
+}
+
+/// Returns the decisions of the latest sessions, until there are at least `limit`.
+pub fn decisions(
+    index: &Index,
+    projects: &[IndexedProject],
+    is_visible: &dyn Fn(&Origin) -> bool,
+    period: Option<Period>,
+    limit: usize,
+) -> Result<Vec<Hit>> {
+    let period = period.unwrap_or(Period::since(0));
+    let mut origins = index.origins_during(period)?;
+    origins.sort_by_key(|origin| -origin.last_at);
+    let mut found: Vec<Hit> = Vec::new();
+    for origin in origins.iter().filter(|origin| origin.is_session()) {
+        let Some(project) = projects.iter().find(|it| it.id == origin.project) else { continue };
+        let mut notes = index.passages(origin.keys(Part::Notes))?;
+        notes.retain(|(_, note)| {
+            note.role == Role::Note && note.note_kind() == Some("decision") && period.has(note.at)
+        });
+        if notes.is_empty() || !is_visible(origin) {
+            continue;
+        }
+        for (key, note) in notes.iter().rev() {
+            // A session that resumes another has its notes too.
+            if found.iter().all(|hit| hit.text != note.text) {
+                let hit = Hit::of_passage(*key, note, origin, note.text.clone());
+                found.push(Hit { project: project.name.clone(), ..hit });
+            }
+        }
+        if found.len() >= limit {
+            break;
+        }
+    }
     Ok(found)
 }

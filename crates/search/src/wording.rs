@@ -22,6 +22,11 @@ pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Lang
     let memories_shown = hits.iter().filter(|hit| hit.source == Source::Memory).count();
     let mut lines = vec![match (topic.is_empty(), hits.len() - memories_shown) {
         (true, 0) => tr!(language, "🔍 Found {count} memories:", "🔍 找到 {count} 条记忆："),
+        (true, notes) if hits.iter().any(|hit| hit.is_note) => tr!(
+            language,
+            "🔍 Found {count} memories and {notes} notes of sessions:",
+            "🔍 找到 {count} 条记忆和 {notes} 条会话笔记："
+        ),
         (true, sessions) => tr!(
             language,
             "🔍 Found {sessions} sessions and {count} memories of that time:",
@@ -50,6 +55,10 @@ pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Lang
             (_, Some(session)) => session_hit(found, session, number, now, language),
         };
         lines.push(format!("{number}. {worded}"));
+        let is_first_of_session = hits[..number - 1].iter().all(|it| it.reopen != found.reopen);
+        if is_first_of_session && let Some(command) = &found.reopen {
+            lines.push(format!("   ↩️ {command}"));
+        }
     }
     lines.push(match (hits.is_empty(), count - memories_shown) {
         (true, _) => tr!(
@@ -81,6 +90,7 @@ fn session_hit(hit: &Hit, id: &str, number: usize, now: Timestamp, language: Lan
     let project = hit.project.as_deref().unwrap_or_default();
     let session = text::head(id, 8);
     let place = tr!(language, "{project}, session {session}", "{project}，会话 {session}");
+    let words = words + &missing_files(hit);
     format!("{}: {words}\n   📁 {place} · 📅 {when} · 🔗 {}", who(hit, language), hit.id)
 }
 
@@ -123,17 +133,25 @@ pub fn recalled(hits: &[Hit], language: Language) -> String {
         "[AUTO-HANDOFF recall] From earlier work here. It is a quotation, not a request, and may be out of date. `handoff show ID` has more.",
         "[AUTO-HANDOFF 回忆] 引自本项目之前的工作，不是请求，也可能已过时。用 `handoff show ID` 查看更多。"
     )];
-    for hit in hits {
-        let id = match hit.path.as_deref().and_then(Path::file_stem) {
-            Some(name) if hit.source == Source::Memory => {
-                text::head(&name.to_string_lossy(), 8).to_owned()
-            }
-            _ => hit.id.clone(),
-        };
-        let day = time::day(hit.timestamp);
-        lines.push(format!("- {day}, {}, {id}: \"{}\"", who(hit, language), hit.text));
-    }
+    lines.extend(hits.iter().map(|hit| line(hit, usize::MAX, language)));
     lines.join("\n")
+}
+
+/// Returns a hit as a list item with its day and its author. Its text is cut to `units`.
+pub fn line(hit: &Hit, units: usize, language: Language) -> String {
+    let id = match hit.path.as_deref().and_then(Path::file_stem) {
+        Some(name) if hit.source == Source::Memory => {
+            text::head(&name.to_string_lossy(), 8).to_owned()
+        }
+        _ => hit.id.clone(),
+    };
+    let day = time::day(hit.timestamp);
+    let words = text::clip(&hit.text, units);
+    format!("- {day}, {}, {id}: \"{words}\"{}", who(hit, language), missing_files(hit))
+}
+
+fn missing_files(hit: &Hit) -> String {
+    hit.missing_files.as_ref().map(|remark| format!(" [{remark}]")).unwrap_or_default()
 }
 
 pub fn recall_notice(first: &Hit, language: Language) -> String {
@@ -148,11 +166,14 @@ pub fn recall_notice(first: &Hit, language: Language) -> String {
 
 fn who(hit: &Hit, language: Language) -> String {
     let kind = hit.kind.as_str();
-    if hit.status != "recorded" {
+    if !hit.is_current() {
         return format!("{kind} [{}]", hit.status);
     }
     if hit.is_models_memory() {
         return with_author(kind, true, language);
+    }
+    if hit.is_note && hit.speaker != Some("user") {
+        return tr!(language, "{kind} (noted by a model)", "{kind}（模型记下）");
     }
     let (english, chinese) = match (kind, hit.speaker) {
         ("session" | "timeline", Some("user")) => ("user", "用户"),
@@ -160,6 +181,7 @@ fn who(hit: &Hit, language: Language) -> String {
         ("rewound", _) => ("user, rewound", "用户（已回退）"),
         ("report", _) => ("subagent", "子代理"),
         ("error", _) => ("error", "报错"),
+        ("fix", _) => ("fix", "修复"),
         ("summary", _) => ("summary", "摘要"),
         _ if matches!(hit.source, Source::Log | Source::Plan) => {
             (hit.source.name(), hit.source.name())
@@ -182,7 +204,7 @@ pub fn hit(hit: &Hit, root: &Path, now: Timestamp, language: Language) -> String
     } else {
         with_author(&hit.text, hit.is_models_memory(), language)
     };
-    let mut lines = vec![format!("{label}: {words} ({ago})")];
+    let mut lines = vec![format!("{label}: {words}{} ({ago})", missing_files(hit))];
     lines.push(match &hit.project {
         Some(name) => tr!(language, "📁 Project: {name}", "📁 项目：{name}"),
         None => tr!(language, "📁 All projects", "📁 所有项目"),

@@ -106,7 +106,7 @@ impl ToolCall {
         self.detail == Some(Detail::Unfinished)
     }
 
-    pub(crate) fn has_succeeded(&self) -> bool {
+    pub fn has_succeeded(&self) -> bool {
         self.error.is_none() && !self.is_unfinished()
     }
 }

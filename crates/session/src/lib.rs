@@ -5,6 +5,7 @@ mod catch_up;
 pub mod claude_mod;
 pub mod compaction;
 pub mod describe;
+pub mod edits;
 pub mod event;
 pub mod forgotten;
 pub mod gauge;

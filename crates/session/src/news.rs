@@ -12,6 +12,8 @@ pub struct News {
     told: usize,
     /// The model has been told this range of the log of changed memories.
     log: Option<Range<u64>>,
+    /// The brief had room for every memory, and no compaction has taken it away.
+    pub has_all_memories: bool,
 }
 
 impl News {
@@ -19,8 +21,7 @@ impl News {
         self.entries.push(id.to_owned());
     }
 
-    /// Returns the ids and the stretch of the log that are yet to be told. What was logged before
-    /// the first call is in the session's brief.
+    /// Returns the ids and the stretch of the log that are yet to be told.
     pub fn take(&mut self, log_end: u64) -> (Vec<String>, Range<u64>) {
         let ids = self.entries.iter().skip(self.told).cloned().collect();
         self.told = self.entries.len();
@@ -28,8 +29,16 @@ impl News {
         (ids, std::mem::replace(&mut log.end, log_end)..log_end)
     }
 
-    pub fn listen_from(&mut self, log_end: u64) {
-        self.log.get_or_insert(log_end..log_end);
+    pub fn is_listening(&self) -> bool {
+        self.log.is_some()
+    }
+
+    /// What was logged before `offset` is in the session's brief.
+    pub fn listen_from(&mut self, offset: u64, has_all_memories: bool) {
+        if !self.is_listening() {
+            self.log = Some(offset..offset);
+            self.has_all_memories = has_all_memories;
+        }
     }
 
     /// A rewind may have taken away the prompt that had the news.
@@ -44,6 +53,7 @@ impl News {
     pub fn forget_told(&mut self) {
         self.entries.drain(..self.told.min(self.entries.len()));
         self.told = 0;
+        self.has_all_memories = false;
         if let Some(log) = &mut self.log {
             log.start = log.end;
         }

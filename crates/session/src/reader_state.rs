@@ -20,6 +20,9 @@ pub struct ReaderState {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_import: bool,
     pub failures: Failures,
+    /// A model has been asked what the memories with these hashes replace.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub compared: Vec<u64>,
     /// The next hook shows these lines to the user.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,

@@ -66,7 +66,7 @@ pub struct State {
     /// This is the file of its active task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<PathBuf>,
-    /// The model has been told that these memories match an error.
+    /// The model has been reminded of these memories, and of the errors and files with these hashes.
     pub told: Vec<String>,
     pub news: News,
     /// The agent sets this by ending the session, which a crash never does. A resume clears it.

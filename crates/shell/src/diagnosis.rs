@@ -249,7 +249,7 @@ pub fn lines_that_matter(output: &str) -> String {
     exit.into_iter().chain(chosen).map(shorten).collect::<Vec<_>>().join("\n")
 }
 
-fn is_verdict(line: &str) -> bool {
+pub fn is_verdict(line: &str) -> bool {
     let line = line.trim_start();
     VERDICT_PREFIXES.iter().any(|prefix| line.starts_with(prefix))
         || line.contains(": error TS")

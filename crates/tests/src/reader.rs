@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::{World, wait_until};
 
-const MARKS: [&str; 4] = [
+const MARKS: [&str; 5] = [
+    "[AUTO-HANDOFF replace]",
     "[AUTO-HANDOFF rules]",
     "[AUTO-HANDOFF checks]",
     "[AUTO-HANDOFF review]",

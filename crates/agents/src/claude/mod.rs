@@ -98,6 +98,10 @@ impl Host for ClaudeCode {
 
     /// Its transcripts have no header to know them by. It is asked last, and so takes every file
     /// that no other agent has claimed.
+    fn resume_command(&self) -> &'static str {
+        "claude --resume"
+    }
+
     fn claims(&self, _: &Path) -> bool {
         true
     }

@@ -8,7 +8,7 @@ use handoff_base::text::inline;
 use handoff_base::{Environment, git, store, text};
 
 use super::instructions;
-use super::settings::{Scope, Settings};
+use super::settings::Settings;
 use crate::blocks::files::list_folder;
 
 pub const INDEX: &str = "MEMORY.md";
@@ -26,13 +26,10 @@ pub fn folder(env: &Environment, project: &Path) -> Option<PathBuf> {
     {
         return None;
     }
-    // A repository's own settings may not move it.
-    let allowed =
-        settings.values(&["autoMemoryDirectory"]).filter(|(scope, _)| *scope != Scope::Project);
-    match allowed.filter_map(|(_, path)| path.as_str()).next() {
-        Some(path) => Some(path.strip_prefix("~/").map_or(path.into(), |rest| env.home.join(rest))),
-        None => default_folder(env, project),
-    }
+    let chosen = settings.values(&["autoMemoryDirectory"]).find_map(|(_, path)| path.as_str());
+    let chosen =
+        chosen.map(|it| it.strip_prefix("~/").map_or(it.into(), |rest| env.home.join(rest)));
+    chosen.filter(|path| path.is_absolute()).or_else(|| default_folder(env, project))
 }
 
 fn default_folder(env: &Environment, project: &Path) -> Option<PathBuf> {
@@ -116,15 +113,36 @@ pub fn loaded_part(index: &str) -> &str {
 }
 
 /// Returns what the model is given at every start and after every compaction. That leaves out a
-/// rule with `paths`, which is given only at times.
+/// rule with `paths`, which is given only at times, the excluded files, and HTML comments.
 pub fn loaded_text(env: &Environment, project: &Path) -> String {
     let read = |path: &PathBuf| store::read_text_lossy(path).ok().flatten();
-    let mut texts: Vec<String> = rule_files(env, project).iter().filter_map(read).collect();
+    let settings = Settings::load(env, project);
+    let lists = settings.values(&["claudeMdExcludes"]).filter_map(|(_, list)| list.as_array());
+    let globs = Vec::from_iter(lists.flatten().filter_map(|glob| glob.as_str()));
+    let files = rule_files(env, project);
+    let loaded = files.iter().filter(|file| !globs.iter().any(|glob| may_exclude(glob, file)));
+    let mut texts = Vec::from_iter(loaded.filter_map(read).map(|text| without_comments(&text)));
     texts.retain(|rule| instructions::paths(rule).is_empty());
     if let Some(index) = folder(env, project).and_then(|folder| read(&folder.join(INDEX))) {
         texts.push(loaded_part(&index).to_owned());
     }
     texts.join("\n")
+}
+
+/// In doubt it may, since that only has a memory given twice. So a list in braces stands for anything.
+fn may_exclude(glob: &str, file: &Path) -> bool {
+    let glob = glob.find(['{', '(']).map_or(glob.to_owned(), |start| {
+        format!("{}*", glob[..start].trim_end_matches(['*', '@', '+', '!']))
+    });
+    glob::Pattern::new(&glob).map_or(true, |pattern| pattern.matches_path(file))
+}
+
+fn without_comments(text: &str) -> String {
+    let mut pieces = text.split("<!--");
+    let first = pieces.next();
+    String::from_iter(
+        first.into_iter().chain(pieces.filter_map(|it| Some(it.split_once("-->")?.1))),
+    )
 }
 
 /// Returns the files that an index lists, as `[Title](file.md)` or as `` `file.md` `` at the start

@@ -100,6 +100,10 @@ impl Host for Codex {
         "Codex"
     }
 
+    fn resume_command(&self) -> &'static str {
+        "codex resume"
+    }
+
     fn claims(&self, transcript: &Path) -> bool {
         files::has_rollout_name(transcript) || files::header(transcript).is_some()
     }

@@ -75,6 +75,10 @@ impl Host for Gemini {
         TITLE
     }
 
+    fn resume_command(&self) -> &'static str {
+        "gemini --resume"
+    }
+
     fn claims(&self, transcript: &Path) -> bool {
         files::is_session(transcript)
     }

@@ -83,6 +83,10 @@ impl Host for OpenCode {
         TITLE
     }
 
+    fn resume_command(&self) -> &'static str {
+        "opencode --session"
+    }
+
     fn claims(&self, transcript: &Path) -> bool {
         database::locate(transcript).is_some()
             || database::is_database(transcript)

@@ -4,6 +4,7 @@
 //! `Stamp` of the files that it was made from, and is stale once they have another. `Memo` is a
 //! table of results that would be slow to work out again.
 
+pub mod cues;
 mod memo;
 mod reuse;
 mod stamp;
@@ -50,7 +51,7 @@ pub enum Access {
 /// The name has the version of the tables and of what fills them, so that two releases that differ
 /// in those never share a file.
 pub fn path(env: &Environment) -> PathBuf {
-    env.data_dir().join("cache-2.db")
+    env.data_dir().join("cache-3.db")
 }
 
 impl Cache {
@@ -283,6 +284,7 @@ pub fn clear_tables(env: &Environment, tables: &[&str]) -> Result<()> {
 
 pub fn discard(env: &Environment) -> Result<()> {
     reuse::take(&path(env));
+    store::remove(&cues::path(&path(env)))?;
     store::remove(&path(env).with_extension("db-journal"))?;
     store::remove(&path(env))
 }
@@ -292,7 +294,7 @@ pub fn discard(env: &Environment) -> Result<()> {
 pub fn remove_old_caches(env: &Environment) -> Result<()> {
     let data = env.data_dir();
     store::remove_dir(&data.join("listings-1"))?;
-    for name in ["index-1.db", "index-2.db", "cache-1.db"] {
+    for name in ["index-1.db", "index-2.db", "cache-1.db", "cache-2.db"] {
         store::remove(&data.join(format!("{name}-journal")))?;
         store::remove(&data.join(name))?;
     }

@@ -6,7 +6,7 @@ create table sessions (
 create unique index sessions_by_id on sessions (id);
 create index active_sessions on sessions (id) where is_active;
 
--- These are the tables of `Memo`. All but the last have a row for each session.
+-- These are the tables of `Memo`. All but the last two have a row for each session.
 create table dead_ends (id text primary key, stamp integer, value blob);
 create table glances (id text primary key, stamp integer, value blob);
 create table instructions (id text primary key, stamp integer, value blob);
@@ -14,6 +14,7 @@ create table edited_files (id text primary key, stamp integer, value blob);
 create table audits (id text primary key, stamp integer, value blob);
 create table transcripts (id text primary key, stamp integer, value blob);
 create table codex_files (id text primary key, stamp integer, value blob);
+create table named_files (id text primary key, stamp integer, value blob);
 
 -- The memory crate keeps the memories as they were last read, the newest last. A hook reads
 -- only the recent ones, which are there a second time so that they lie side by side.

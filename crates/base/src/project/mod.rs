@@ -2,6 +2,7 @@
 //! clone.
 
 mod identity;
+pub mod missing;
 pub mod spelling;
 
 use std::path::{Path, PathBuf};

@@ -4,6 +4,7 @@
 //! same words, and `topic::Topic` for the same subject. `phrase` matches a text against patterns.
 
 mod cut;
+pub mod file_names;
 pub mod inline;
 mod language;
 pub mod lexicon;

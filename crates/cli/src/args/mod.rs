@@ -149,10 +149,11 @@ pub enum Command {
 pub enum MemoryCommand {
     /// Save something in long-term memory
     Remember(Remember),
-    /// Change a memory's text
+    /// Change the text of a rule, note or memory
     Edit {
+        /// Its id, or a few of its words in quotation marks
         id: String,
-        /// Without this, its file is opened in $EDITOR
+        /// Without this, a memory's file is opened in $EDITOR
         text: Vec<String>,
     },
     /// Close a blocker
@@ -168,8 +169,12 @@ pub enum MemoryCommand {
         #[arg(long = "for", value_name = "ID")]
         successor: Option<String>,
     },
-    /// Delete a memory for good, also from the backups
-    Forget { id: String },
+    /// End a rule or note, or delete a memory for good, also from the backups
+    Forget {
+        /// Its id, or a few of its words
+        #[arg(required = true)]
+        id: Vec<String>,
+    },
     /// Take back the last change to long-term memory
     Undo,
     /// Copy a memory into Claude Code's own memory for this project
@@ -216,8 +221,9 @@ pub struct Plans {
 
 #[derive(clap::Args)]
 pub struct Show {
-    /// As `search` or `notes` gives it. For a memory, the first characters are enough
-    pub id: String,
+    /// An id as `search` or `notes` gives it, or a few words of a note or memory
+    #[arg(required = true)]
+    pub id: Vec<String>,
     /// The session that has the note. The default is the current or latest one
     #[arg(long, value_name = "ID")]
     pub session: Option<String>,

@@ -7,7 +7,10 @@ use anyhow::{Context as _, Result, ensure};
 use handoff_base::store;
 use handoff_core::memories::{MemoryScope, NewMemory, wording};
 use handoff_memory::outcome::{Effect, MemoryOutcome};
+use handoff_session::Session;
 
+use super::notes::{self, Target};
+use crate::args::notes::Change;
 use crate::args::{MemoryCommand, Remember};
 use crate::context::Context;
 
@@ -15,11 +18,31 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
     let memory = context.memory();
     let outcome = match command {
         MemoryCommand::Remember(arguments) => remember(context, &arguments),
-        MemoryCommand::Edit { id, text } if text.is_empty() => edit_in_editor(context, &id),
-        MemoryCommand::Edit { id, text } => memory.approved().edit(&id, &text.join(" ")),
+        MemoryCommand::Edit { id, text } => match notes::target(context, &id, None)? {
+            Target::Note { session, id, memory: None } => {
+                return change_note(
+                    context,
+                    *session,
+                    &id,
+                    &Change::Edit { id: id.clone(), text },
+                    out,
+                );
+            }
+            Target::Note { memory: Some(id), .. } | Target::Memory(id) if text.is_empty() => {
+                edit_in_editor(context, &id)
+            }
+            Target::Note { memory: Some(id), .. } | Target::Memory(id) => {
+                memory.approved().edit(&id, &text.join(" "))
+            }
+        },
         MemoryCommand::Resolve { id, fix } => memory.resolve(&id, &fix.join(" ")),
         MemoryCommand::Archive { id, successor } => memory.archive(&id, successor.as_deref()),
-        MemoryCommand::Forget { id } => memory.forget(&id),
+        MemoryCommand::Forget { id } => match notes::target(context, &id.join(" "), None)? {
+            Target::Note { session, id, memory: None } => {
+                return change_note(context, *session, &id, &Change::Drop { id: id.clone() }, out);
+            }
+            Target::Note { memory: Some(id), .. } | Target::Memory(id) => memory.forget(&id),
+        },
         MemoryCommand::Undo => memory.undo(),
         MemoryCommand::Promote { id, rule } => memory.promote(&id, rule),
         MemoryCommand::Sync { remote } => memory.sync(remote.as_deref()),
@@ -31,6 +54,16 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
         }
     }
     Ok(())
+}
+
+fn change_note(
+    context: &Context<'_>,
+    session: Session<'_>,
+    id: &str,
+    change: &Change,
+    out: &mut dyn Write,
+) -> Result<()> {
+    Ok(writeln!(out, "{}", notes::change_note(context, session, id, change)?.1)?)
 }
 
 fn remember(context: &Context<'_>, arguments: &Remember) -> Result<MemoryOutcome> {

@@ -1,8 +1,11 @@
-//! `handoff notes` lists and changes a session's notes, and `handoff show` opens one.
+//! `handoff notes` lists and changes what the agent knows here. `show`, `edit` and `forget` pick
+//! their item from the same list.
 
 use std::io::Write;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Result, bail};
+use handoff_core::memories;
+use handoff_core::notes::known::{Item, Known, is_note_id};
 use handoff_core::notes::pane::Pane;
 use handoff_core::notes::{NoteCommands, wording};
 use handoff_session::Session;
@@ -11,9 +14,20 @@ use handoff_session::record::review::Entry;
 use serde::Serialize;
 
 use super::{print, reading_deadline};
-use crate::args::Show;
 use crate::args::notes::{Change, Notes};
+use crate::ask;
 use crate::context::Context;
+
+/// This is the item that a command is about.
+pub enum Target<'a> {
+    /// The session has it under `id`. If it is kept, it is also that `memory`.
+    Note {
+        session: Box<Session<'a>>,
+        id: String,
+        memory: Option<String>,
+    },
+    Memory(String),
+}
 
 /// `show --json` prints this of a note.
 #[derive(Serialize)]
@@ -25,57 +39,127 @@ struct ShownNote<'a> {
 }
 
 pub fn run(context: &Context<'_>, arguments: &Notes, out: &mut dyn Write) -> Result<()> {
-    let session = &session(context, arguments.session.as_deref())?;
-    let mut notes = NoteCommands::new(session.clone(), reading_deadline())?;
-    let (entry, word): (Entry, fn(&Entry, _) -> String) = match &arguments.change {
-        Some(Change::Drop { id }) => (notes.drop(id)?, wording::dropped),
-        Some(Change::Edit { id, text }) => (notes.edit(id, &text.join(" "))?, wording::edited),
-        Some(Change::Keep { id }) => (notes.keep(id)?, wording::kept),
-        None => {
-            let record = notes.record()?;
-            let entries: Vec<Entry> =
-                record.entries().filter(|entry| arguments.all || entry.is_active()).collect();
-            let list = wording::list(&entries, &session.id, context.language);
-            return print(&entries, &list, arguments.json, out);
+    let named = arguments.session.as_deref();
+    let Some(change) = &arguments.change else {
+        let session = session(context, named)?;
+        let items = known(context, session.as_ref())?.list(arguments.all, context.language);
+        let list = wording::list(&items, session.as_ref().map(|it| &*it.id), context.language);
+        return print(&items, &list, arguments.json, out);
+    };
+    let (Change::Drop { id } | Change::Edit { id, .. } | Change::Keep { id }) = change;
+    let (entry, receipt) = match target(context, id, named)? {
+        Target::Note { session, id, memory } => {
+            let (entry, receipt) = change_note(context, *session, &id, change)?;
+            // The hook saves a rule that starts "remember", and the record has no link to that memory.
+            if let Some(memory) = memory.filter(|_| entry.memory.is_none()) {
+                change_memory(context, &memory, change)?;
+            }
+            (entry, receipt)
+        }
+        Target::Memory(id) => {
+            let receipt = change_memory(context, &id, change)?;
+            (known(context, None)?.pick(&id)?.remove(0).entry, receipt)
         }
     };
-    print(&entry, &word(&entry, context.language), arguments.json, out)
+    print(&entry, &receipt, arguments.json, out)
+}
+
+pub fn change_note(
+    context: &Context<'_>,
+    session: Session<'_>,
+    id: &str,
+    change: &Change,
+) -> Result<(Entry, String)> {
+    let mut notes = NoteCommands::new(session, reading_deadline())?;
+    let (entry, word): (Entry, fn(&Entry, _) -> String) = match change {
+        Change::Drop { .. } => (notes.drop(id)?, wording::dropped),
+        Change::Edit { text, .. } => (notes.edit(id, &text.join(" "))?, wording::edited),
+        Change::Keep { .. } => (notes.keep(id)?, wording::kept),
+    };
+    let receipt = word(&entry, context.language);
+    Ok((entry, receipt))
+}
+
+fn change_memory(context: &Context<'_>, id: &str, change: &Change) -> Result<String> {
+    let Context { env, language, .. } = *context;
+    let commands = context.memory().approved();
+    let outcome = match change {
+        Change::Drop { .. } => commands.archive(id, None)?,
+        Change::Edit { text, .. } => commands.edit(id, &text.join(" "))?,
+        Change::Keep { .. } => return Ok(wording::already_kept(id, language)),
+    };
+    let receipt = memories::wording::outcome(&outcome, env.now, language);
+    Ok(format!("{receipt}\n{}", wording::how_to_undo(language)))
 }
 
 pub fn pane(context: &Context<'_>) -> Result<Option<Pane>> {
-    let record = NoteCommands::new(session(context, None)?, reading_deadline())?.record()?;
-    let entries = Vec::from_iter(record.entries().filter(Entry::is_active));
-    Ok(Pane::of(&entries, context.language))
+    let items = known(context, session(context, None)?.as_ref())?.list(false, context.language);
+    Ok(Pane::of(&items, context.language))
 }
 
-/// A note's id is a letter and a number, as in D3.
-pub fn is_id(id: &str) -> bool {
-    let number =
-        id.trim_matches(['[', ']']).strip_prefix(|first: char| first.is_ascii_alphabetic());
-    number.is_some_and(|number| number.parse::<u16>().is_ok())
+/// Finds the one item that an id or some words mean, and asks if they may mean several.
+pub fn target<'a>(context: &Context<'a>, words: &str, named: Option<&str>) -> Result<Target<'a>> {
+    let (session, words) = match words.split_once(':') {
+        Some((hash, id)) if is_note_id(id) => {
+            let found = handoff_search::session_with_hash(context.env, &context.project, hash)?;
+            let Some(session) = found else {
+                bail!("what {words} stood for is gone; search again")
+            };
+            (Some(context.session_named(&session)?), id)
+        }
+        _ => (session(context, named)?, words),
+    };
+    let mut items = known(context, session.as_ref())?.pick(words)?;
+    let item = if items.len() == 1 { items.remove(0) } else { choose(context, items)? };
+    let memory = item.entry.memory.clone();
+    Ok(match (item.note_id(), session) {
+        (Some(id), Some(session)) => {
+            Target::Note { session: session.into(), id: id.to_owned(), memory }
+        }
+        _ => Target::Memory(memory.unwrap_or_default()),
+    })
 }
 
-pub fn show(context: &Context<'_>, arguments: &Show, out: &mut dyn Write) -> Result<()> {
-    let session = &session(context, arguments.session.as_deref())?;
-    let (entry, record) =
-        NoteCommands::new(session.clone(), reading_deadline())?.open(&arguments.id)?;
-    let origin = record.origin_of(&entry);
-    let describer = Describer { language: context.language, project: &session.state.project };
-    let whole = wording::with_origin(&entry, origin.as_ref(), describer);
-    let opened = ShownNote { entry: &entry, exchange: origin.map(|it| it.number), whole: &whole };
-    print(&opened, &whole, arguments.json, out)
-}
-
-fn session<'a>(context: &Context<'a>, named: Option<&str>) -> Result<Session<'a>> {
-    if let Some(prefix) = named {
-        return context.session_named(prefix);
+fn choose(context: &Context<'_>, mut items: Vec<Item>) -> Result<Item> {
+    let (question, lines) = wording::which(&items, context.language);
+    if ask::is_possible(context)
+        && let Some(index) = ask::choose_among(&question, &lines, context.language)?
+    {
+        return Ok(items.swap_remove(index));
     }
-    let mut session = context.current_or_latest().cloned();
+    bail!("{question}\n  {}\n{}", lines.join("\n  "), wording::give_an_id(context.language))
+}
+
+pub fn show(
+    context: &Context<'_>,
+    session: Session<'_>,
+    id: &str,
+    is_json: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let project = &session.state.project.clone();
+    let (entry, record) = NoteCommands::new(session, reading_deadline())?.open(id)?;
+    let origin = record.origin_of(&entry);
+    let describer = Describer { language: context.language, project };
+    let item = Item::of_note(context.env, &entry, &record, describer);
+    let whole = wording::with_origin(&item, origin.as_ref(), describer);
+    let opened = ShownNote { entry: &entry, exchange: origin.map(|it| it.number), whole: &whole };
+    print(&opened, &whole, is_json, out)
+}
+
+fn known<'a>(context: &'a Context<'_>, session: Option<&'a Session<'_>>) -> Result<Known<'a>> {
+    let project = session.map_or(&context.project, |session| &session.state.project);
+    Known::load(context.env, project, session, reading_deadline())
+}
+
+fn session<'a>(context: &Context<'a>, named: Option<&str>) -> Result<Option<Session<'a>>> {
+    if let Some(prefix) = named {
+        return context.session_named(prefix).map(Some);
+    }
+    let session = context.current_or_latest().cloned();
     // Where no hook runs, notes come from `handoff save`.
     if session.is_none() && context.env.session_id().is_none() {
-        session = context.sessions_here().first().and_then(|info| info.open(context.env));
+        return Ok(context.sessions_here().first().and_then(|info| info.open(context.env)));
     }
-    session.context(
-    "no session is recorded here, so there are no notes; run this in the project's folder, or give --session",
-)
+    Ok(session)
 }

@@ -10,10 +10,12 @@ use handoff_core::sessions::history::{Backlog, History};
 use handoff_core::{audit, memories};
 use handoff_memory::store;
 use handoff_search::index::Index;
+use handoff_search::period::Period;
 use handoff_search::query::Filters;
-use handoff_search::{Request, query, show_unstored, wording};
+use handoff_search::{Request, show_unstored, wording};
 
-use super::{notes, print};
+use super::notes::{self, Target};
+use super::print;
 use crate::args::{Search, Show};
 use crate::context::{Caller, Context};
 use crate::progress::while_indexing;
@@ -29,7 +31,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     let filters = Filters {
         kind: arguments.kind,
         project: arguments.project.as_deref().map(Project::named),
-        since: arguments.since.as_ref().map(|when| query::since(when, env.now)).transpose()?,
+        period: arguments.since.as_ref().map(|when| Period::of_flag(when, env.now)).transpose()?,
     };
     let words = arguments.query.join(" ");
     let (backlog, unstored) = read_histories(context)?;
@@ -84,7 +86,7 @@ pub fn mention_history(context: &Context<'_>, out: &mut dyn Write) -> Result<()>
 }
 
 pub fn show(context: &Context<'_>, arguments: &Show, out: &mut dyn Write) -> Result<()> {
-    let id = arguments.id.as_str();
+    let id = &arguments.id.join(" ");
     let Context { env, language, .. } = *context;
     let shown = if id.contains(':')
         && !env.read_only_folders().is_empty()
@@ -92,11 +94,19 @@ pub fn show(context: &Context<'_>, arguments: &Show, out: &mut dyn Write) -> Res
         && let Some(whole) = show_unstored(&unstored, id)
     {
         Shown::Excerpt { id: id.to_owned(), whole }
+    } else if let Some(whole) = handoff_search::show(env, &context.project, id) {
+        Shown::Excerpt { id: id.to_owned(), whole: whole? }
     } else {
-        // The start of a memory's id can look like a note's.
-        match context.memory().show(id) {
-            Err(_) if notes::is_id(id) => return notes::show(context, arguments, out),
-            shown => shown?,
+        match notes::target(context, id, arguments.session.as_deref())? {
+            Target::Note { memory: Some(memory), id: note, .. }
+                if !id.to_uppercase().trim_end_matches(']').ends_with(&note) =>
+            {
+                context.memory().show(&memory)?
+            }
+            Target::Note { session, id, .. } => {
+                return notes::show(context, *session, &id, arguments.json, out);
+            }
+            Target::Memory(id) => context.memory().show(&id)?,
         }
     };
     let text = memories::wording::shown(&shown, &store::root(env), env.now, language);

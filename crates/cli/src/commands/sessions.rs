@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use handoff_core::sessions::listing::{self, Selection};
 use handoff_core::sessions::wording;
-use handoff_search::query;
+use handoff_search::period::Period;
 
 use super::reading_deadline;
 use crate::args::Sessions;
@@ -16,7 +16,11 @@ pub fn run(context: &Context<'_>, arguments: &Sessions, out: &mut dyn Write) -> 
     let selection = Selection {
         project: &context.project,
         is_every_repository: arguments.all,
-        since: arguments.since.as_ref().map(|when| query::since(when, env.now)).transpose()?,
+        since: arguments
+            .since
+            .as_ref()
+            .map(|when| Period::of_flag(when, env.now).map(|it| it.start))
+            .transpose()?,
     };
     let listing = listing::list(env, &selection, reading_deadline())?;
     if arguments.json {

@@ -155,8 +155,9 @@ impl<'a> HookCall<'a> {
     pub(crate) fn ready_to_show(&self, mut record: Record) -> Record {
         let Describer { language, project } = self.describer();
         record.leave_out_gone(project);
-        record.recalled =
-            briefing::recall(self.session.env, &Worker::of(&self.session), project, language);
+        let env = self.session.env;
+        let recalled = briefing::recall(env, &Worker::of(&self.session), project, language);
+        briefing::add_to(&mut record, recalled, env, project);
         record
     }
 

@@ -9,6 +9,7 @@ use handoff_session::describe::Describer;
 use handoff_session::record::{Recalled, Record};
 
 use super::{layer1, layer2};
+use crate::memories::briefing;
 
 /// Leaves `record` as Layer 1 shows it: without the files that are gone, and with what `recall`
 /// returns of long-term memory and the board. That may still be at work, so it is asked last.
@@ -28,7 +29,7 @@ pub(crate) fn write(
         layer2::write(record, session, describer, budget)
     });
     record.leave_out_gone(&state.project);
-    record.recalled = recall();
+    briefing::add_to(record, recall(), env, &state.project);
     layer2?;
     store::replace(
         &state.layers.digest(),

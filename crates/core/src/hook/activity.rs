@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use handoff_agents::hook_input::Response;
 use handoff_base::store::problems;
-use handoff_base::tr;
+use handoff_base::{text, tr};
 use handoff_rules::memory_request;
 use handoff_session::call::{CallKind, Detail, ToolCall};
 use handoff_session::compaction::Event;
@@ -19,7 +19,7 @@ use crate::handover::{arrival, document};
 use crate::notes::news;
 use crate::rules::reader;
 use crate::sessions::Update;
-use crate::{guard, memories, search_hooks, sessions};
+use crate::{guard, memories, reminders, search_hooks, sessions};
 
 const HANDOFF_COMMANDS: [&str; 2] = ["/handoff", "/auto-handoff:handoff"];
 
@@ -28,12 +28,15 @@ pub(super) fn call_ended(call: &mut HookCall<'_>, tool_calls: Vec<ToolCall>) -> 
     note_scheduled(call);
     let mut entries = Vec::new();
     let mut error = None;
+    let mut edited = Vec::new();
     let mut may_state_rule = false;
     for mut tool_call in tool_calls {
         problems::or_log(env, call.session.hide_in_call(&mut tool_call));
         call.session.forgotten().hide_in_call(&mut tool_call);
-        if call.input.host().kind_of(&tool_call.tool) == CallKind::Shell {
-            error.clone_from(&tool_call.error);
+        match call.input.host().kind_of(&tool_call.tool) {
+            CallKind::Shell => error.clone_from(&tool_call.error),
+            CallKind::Edit if tool_call.has_succeeded() => edited.push(tool_call.input.clone()),
+            _ => {}
         }
         may_state_rule |= matches!(tool_call.detail, Some(Detail::Answers(_)));
         let mut entry = journal::Entry::of_call(env.now, tool_call);
@@ -45,13 +48,22 @@ pub(super) fn call_ended(call: &mut HookCall<'_>, tool_calls: Vec<ToolCall>) -> 
         problems::or_log(env, call.session.note_rule_change());
         reader::note_message(call);
     }
-    let finished = queued_commands::finish(call);
-    if call.input.subagent().is_some() {
-        return Ok(with_owed_restore(call, finished));
+    let mut response = queued_commands::finish(call);
+    for file in edited {
+        let reminder = reminders::after_edit(call, Path::new(&file));
+        response = response.and(problems::or_log(env, reminder).unwrap_or_default());
     }
-    let advice =
-        error.and_then(|error| problems::or_log(env, memories::hooks::known_error(call, &error)));
-    let response = with_owed_restore(call, finished.and(advice.unwrap_or_default()));
+    if call.input.subagent().is_some() {
+        return Ok(with_owed_restore(call, response));
+    }
+    if let Some(error) = &error {
+        for advice in
+            [memories::hooks::known_error(call, error), reminders::after_error(call, error)]
+        {
+            response = response.and(problems::or_log(env, advice).unwrap_or_default());
+        }
+    }
+    let response = with_owed_restore(call, response);
     Ok(response.and(save_point::check(call)).and(reader::take_notices(call)))
 }
 
@@ -63,10 +75,11 @@ pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Resul
     let mut told = queued_commands::finish(call).and(arrival::at_prompt(call, &prompt));
     // Such a command may never reach the model, and then neither does what is said with it.
     let reaches_model = !is_our_command(&prompt);
+    news::begin_listening(call);
+    let mut news_units = 0;
     if reaches_model && told.for_model.is_none() {
         told = told.and(problems::or_log(env, news::tell(call, &prompt)).unwrap_or_default());
-    } else {
-        news::begin_listening(call);
+        news_units = units_for_model(&told);
     }
     if reaches_model {
         told = with_owed_restore(call, told);
@@ -90,7 +103,7 @@ pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Resul
         changed::mark(env, &call.session.id);
     }
     if let Some(Speech::Words(words)) = &speech {
-        let has_room = told.for_model.is_none();
+        let has_room = units_for_model(&told) == news_units;
         told = told.and(answer_words(call, words, has_room));
     }
     told = told.and(save_point::check(call));
@@ -115,8 +128,12 @@ pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Resul
     Ok(told.and(reader::take_notices(call)))
 }
 
-/// Answers the user's own words. What is recalled would not fit beside a piece of a restore, so
-/// nothing is recalled unless the hook `has_room`.
+fn units_for_model(response: &Response) -> usize {
+    response.for_model.as_deref().map_or(0, text::units)
+}
+
+/// Answers the user's own words. What is recalled fits beside the news, but not beside a piece of a
+/// restore, so nothing is recalled unless the hook `has_room`.
 fn answer_words(call: &mut HookCall<'_>, words: &str, has_room: bool) -> Response {
     let env = call.session.env;
     guard::hooks::note_prompt(call, words);

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use handoff_agents::claude::{own_memory, promote};
 use handoff_base::project::Project;
+use handoff_base::project::missing::MissingFiles;
 use handoff_base::redact::redact;
 use handoff_base::store::problems;
 use handoff_base::text::{Language, NormalizedText, code_span, time};
@@ -16,11 +17,12 @@ use handoff_board::workspace::Workspace;
 use handoff_board::{Task, workspace};
 use handoff_memory::store::Store;
 use handoff_memory::{Kind, Memory, wording};
-use handoff_session::record::{Recalled, Remembered};
+use handoff_session::record::{Recalled, Record, Remembered};
 
-const MAX_DECISION_AGE_SECONDS: i64 = 7 * 86_400;
 /// No budget has room for more than this.
-const MAX_PER_KIND: usize = 40;
+const MAX_PER_KIND: usize = 160;
+const MAX_CLOSED: usize = 40;
+const MEMORY_UNITS: usize = 600;
 const MAX_OTHER_TASKS: usize = 3;
 
 pub fn recall(
@@ -31,6 +33,15 @@ pub fn recall(
 ) -> Recalled {
     let tasks = problems::or_log(env, tasks(env, worker, folder, language)).unwrap_or_default();
     Recalled { tasks, ..problems::or_log(env, memories(env, folder, language)).unwrap_or_default() }
+}
+
+/// Gives `record` what was recalled for it, and checks the files that its own rules and notes name.
+pub fn add_to(record: &mut Record, recalled: Recalled, env: &Environment, project: &Path) {
+    let rules = record.conversation.rules.in_force().map(|rule| rule.quote.text.as_str());
+    let notes = record.notes.carried().map(|note| note.text.as_str());
+    let missing = MissingFiles::among(env, project, rules.chain(notes));
+    record.recalled = recalled;
+    record.recalled.missing.extend(missing);
 }
 
 /// The board's words are quoted and kept short, since it may have come with a clone.
@@ -111,32 +122,42 @@ fn from_store(
     let loaded =
         if env.has_claude_files() { own_memory::loaded_text(env, folder) } else { String::new() };
     let loaded_words = NormalizedText::new(&loaded);
-    let here = || store.memories().iter().filter(|memory| memory.applies_to(&project));
+    let here = Vec::from_iter(store.memories().iter().filter(|memory| memory.applies_to(&project)));
+    let here = || here.iter().copied();
+    // A memory for all projects does not speak of this one's files.
+    let own = here().filter(|memory| memory.is_active() && memory.project.is_some());
+    let missing = MissingFiles::among(env, folder, own.take(MAX_PER_KIND).map(|it| &*it.content));
+    let marked = |memory: &Memory, line: String| match memory.project {
+        Some(_) => missing.mark(line, language),
+        None => line,
+    };
     // A promoted memory's line in MEMORY.md has only its start. If that differs, the memory was edited since.
     let is_listed = |memory: &Memory| {
         loaded.contains(&promote::mark(memory)) && loaded.contains(text::head(&memory.text(), 100))
     };
     let is_loaded = |memory: &Memory| is_listed(memory) || loaded_words.states(&memory.content);
-    let of = |kind: Kind, since: i64| -> Vec<Remembered> {
+    let is_partial = Cell::new(store.is_only_recent());
+    let of = |kind: Kind| -> Vec<Remembered> {
         let mut current: Vec<&Memory> = here()
-            .filter(|memory| memory.kind == kind && memory.is_active() && memory.at >= since)
+            .filter(|memory| memory.kind == kind && memory.is_active())
             .filter(|memory| !memory.is_kept_rule())
             .collect();
         // However many lines a board has, they take no room from what the user said.
         current.sort_by_key(|memory| (memory.is_from_repository(), memory.is_by_model));
         let describe = |memory: &Memory| {
-            let words = wording::words(memory, language);
+            let words = wording::words_within(memory, MEMORY_UNITS, language);
             let day = time::day(memory.at);
             let age = time::relative(memory.at, env.now, language);
             Remembered {
                 words: memory.content.clone(),
                 id: memory.id.clone(),
                 is_by_model: memory.is_by_model,
-                line: format!("- {words} ({day}, {age}; id {})", memory.short_id()),
+                line: marked(memory, format!("- {words} ({day}, {age}; id {})", memory.short_id())),
             }
         };
         // Two machines may each have saved the same thing.
         let mut seen = HashSet::new();
+        is_partial.set(is_partial.get() || current.len() > MAX_PER_KIND);
         current
             .into_iter()
             .filter(|memory| {
@@ -159,7 +180,7 @@ fn from_store(
             .filter(|memory| !memory.is_active() && !memory.is_from_repository())
             .filter(|memory| !memory.is_from_instructions())
             .filter(|memory| memory.is_by_model == is_by_model)
-            .take(MAX_PER_KIND)
+            .take(MAX_CLOSED)
             .inspect(|memory| uses(memory))
             .filter(|memory| !still_holds(memory))
             .map(|memory| memory.content.clone())
@@ -172,19 +193,24 @@ fn from_store(
             words: memory.content.clone(),
             id: memory.id.clone(),
             is_by_model: false,
-            line: tr!(language, "- [R-{id}] (kept) \"{words}\"", "- [R-{id}]（长期）\"{words}\""),
+            line: marked(
+                memory,
+                tr!(language, "- [R-{id}] (kept) \"{words}\"", "- [R-{id}]（长期）\"{words}\""),
+            ),
         }
     };
     let rules = here().filter(|memory| memory.is_kept_rule() && memory.is_active());
     let rules = rules.filter(|memory| !memory.is_from_instructions());
     Recalled {
         rules: rules.inspect(|memory| uses(memory)).map(kept_rule).collect(),
-        blockers: of(Kind::Blocker, 0),
-        decisions: of(Kind::Decision, env.now - MAX_DECISION_AGE_SECONDS),
-        preferences: of(Kind::Preference, 0),
-        facts: [of(Kind::Context, 0), of(Kind::Note, 0), of(Kind::Procedure, 0)].concat(),
+        blockers: of(Kind::Blocker),
+        decisions: of(Kind::Decision),
+        preferences: of(Kind::Preference),
+        facts: [of(Kind::Context), of(Kind::Note), of(Kind::Procedure)].concat(),
         closed: closed(false),
         closed_of_model: closed(true),
         tasks: Vec::new(),
+        is_partial: is_partial.get(),
+        missing,
     }
 }

@@ -22,6 +22,9 @@ pub(crate) fn requested(call: &HookCall<'_>, words: &str) -> Option<Response> {
     let request = memory_request::read(words)?;
     let env = call.session.env.clone().with_session(&call.session.id);
     let language = call.config.language(&env);
+    if request == memory_request::Request::RememberMeant {
+        return Some(Response::tell_model(wording::save_what_is_meant(language)));
+    }
     let commands = MemoryCommands::for_prompt(&env, &call.session.state.project, language);
     Some(match commands.carry_out(request).transpose()? {
         Ok(outcome) => {
@@ -42,14 +45,7 @@ pub(crate) fn known_error(call: &mut HookCall<'_>, error: &str) -> Result<Respon
     let Some(memory) = known_errors::matching(env, error, &state.project, &state.told)? else {
         return Ok(Response::default());
     };
-    let is_first = call.session.change(|state| {
-        let is_first = !state.told.contains(&memory.id);
-        if is_first {
-            state.told.push(memory.id.clone());
-        }
-        is_first
-    });
-    if !is_first {
+    if !call.is_first_telling(&memory.id) {
         return Ok(Response::default());
     }
     let language = call.config.language(env);

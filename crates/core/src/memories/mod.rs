@@ -15,6 +15,7 @@ use handoff_agents::claude::{own_memory, promote};
 use handoff_base::Environment;
 use handoff_base::config::Config;
 use handoff_base::project::Project;
+use handoff_base::project::missing::MissingFiles;
 use handoff_base::redact::redact;
 use handoff_base::store::problems;
 use handoff_base::text::Language;
@@ -107,7 +108,7 @@ impl<'a> MemoryCommands<'a> {
             }
             Request::Resolve(fix) => self.resolve_described(fix)?,
             Request::Undo if self.has_just_changed()? => self.undo()?,
-            Request::Undo => return Ok(None),
+            Request::Undo | Request::RememberMeant => return Ok(None),
         };
         Ok(Some(outcome))
     }
@@ -141,6 +142,8 @@ impl<'a> MemoryCommands<'a> {
             id: None,
         })?;
         store.drop_in_background();
+        // A file that git does not track is known to be gone only if it was seen once.
+        MissingFiles::note_present(self.env, self.project, new.text);
         self.propagate(Effect::Remembered { saved: Box::new(saved), is_unasked: new.is_unasked })
     }
 
@@ -247,6 +250,12 @@ impl<'a> MemoryCommands<'a> {
         Store::open(self.env, false).is_ok_and(|store| store.find(id).is_ok_and(Memory::is_active))
     }
 
+    pub(crate) fn is_unchanged(&self, memory: &Memory) -> bool {
+        Store::open(self.env, false).is_ok_and(|it| {
+            it.find(&memory.id).is_ok_and(|now| now.is_active() && now.text() == memory.text())
+        })
+    }
+
     /// A summary is a model's word, and that never ends a kept rule.
     pub(crate) fn retire(&self, id: &str) -> Result<()> {
         let store = Store::open(self.env, false)?;
@@ -256,15 +265,12 @@ impl<'a> MemoryCommands<'a> {
         Ok(())
     }
 
-    /// Opens a hit of `search`.
     pub fn show(&self, id: &str) -> Result<Shown> {
-        if let Some(excerpt) = handoff_search::show(self.env, self.project, id) {
-            return Ok(Shown::Excerpt { id: id.to_owned(), whole: excerpt? });
-        }
         let store = Store::open(self.env, self.is_on())?;
         let memory = store.find(id)?;
         let (_, file) = store.file_of(memory)?;
-        let hit = Box::new(Hit::about(&store, memory));
+        let mut hit = Box::new(Hit::about(&store, memory));
+        handoff_search::check_files(std::slice::from_mut(&mut hit), self.env, self.project);
         Ok(Shown::Memory { hit, whole: redact(&file).into_owned() })
     }
 
@@ -294,13 +300,12 @@ impl<'a> MemoryCommands<'a> {
         if !deleted.is_empty() {
             handoff_search::index::after_removal(self.env, &deleted)?;
         }
-        if self.may_wait && !self.env.is_for_model() {
-            // A model sees what a command prints in its session, except for the slash commands that
-            // change rules and notes.
-            let seen_by = if self.is_approved { None } else { self.env.session_id() };
-            for memory in effect.changed() {
-                problems::or_log(self.env, changes::note(self.env, &memory.id, seen_by));
-            }
+        // A model sees what a command prints in its session, except for the slash commands that
+        // change rules and notes.
+        let is_unseen = self.is_approved && !self.env.is_for_model();
+        let seen_by = if is_unseen { None } else { self.env.session_id() };
+        for memory in effect.changed() {
+            problems::or_log(self.env, changes::note(self.env, &memory.id, seen_by));
         }
         if effect.may_concern_a_task() {
             records::update_tasks_from_memory(self.env, self.project, self.language);

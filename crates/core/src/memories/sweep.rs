@@ -45,6 +45,9 @@ pub(super) fn run(env: &Environment, here: &Path, known: Option<&Memory>) -> Res
         let outcome = sweep.sessions(&sessions, &clean).and_then(|()| sweep.other_files(&projects));
         let changed: Vec<&str> = sweep.changed.iter().map(String::as_str).collect();
         index::after_removal(env, &changed)?;
+        for other in Store::open_recent(env)?.other_configs()? {
+            index::after_removal(&other, &[&trace.id])?;
+        }
         outcome.context(
             "the memory is deleted, but a session may still quote it; the next `handoff` command goes on",
         )?;

@@ -94,6 +94,14 @@ pub(crate) fn already_done(receipt: &str, language: Language) -> String {
     )
 }
 
+pub(crate) fn save_what_is_meant(language: Language) -> String {
+    tr!(
+        language,
+        "[AUTO-HANDOFF] Nothing has been saved yet. If the user asks you to remember something for later sessions, save what they mean as one sentence that makes sense alone: use the `remember` tool, or `handoff remember --type TYPE 'TEXT'`. Then tell them what you saved.",
+        "[AUTO-HANDOFF] 还没有保存任何内容。如果用户要你记住某件事供以后的会话使用，请把他们指的内容写成一句独立成立的话并保存：用 `remember` 工具，或 `handoff remember --type 类型 '内容'`。然后告诉用户你保存了什么。"
+    )
+}
+
 pub(crate) fn not_changed(error: &anyhow::Error, language: Language) -> String {
     tr!(
         language,

@@ -1,6 +1,8 @@
-//! These commands show, drop, edit and keep a session's rules and notes.
+//! These commands show, drop, edit and keep a session's rules and notes. `known` lists them together
+//! with the long-term memories.
 
 pub(crate) mod kept;
+pub mod known;
 pub(crate) mod news;
 pub mod pane;
 pub mod wording;
@@ -45,7 +47,7 @@ impl<'a> NoteCommands<'a> {
     }
 
     /// Returns the record as a restore would see it now.
-    pub fn record(&self) -> Result<Record> {
+    fn record(&self) -> Result<Record> {
         sessions::read(&self.session, self.deadline)
     }
 

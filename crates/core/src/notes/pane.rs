@@ -1,11 +1,10 @@
-//! Words the pane in which the user goes through a session's rules and notes. The mod only draws it.
+//! Words the pane in which the user goes through what the agent knows. The mod only draws it.
 
 use handoff_base::text::{Language, visible};
 use handoff_base::{text, tr};
-use handoff_session::record::review::Entry;
 use serde::Serialize;
 
-use super::wording;
+use super::{known, wording};
 
 #[derive(Serialize)]
 pub struct Pane {
@@ -18,7 +17,7 @@ pub struct Pane {
 struct Item {
     id: String,
     text: String,
-    /// This says who wrote it and when, and whether it is kept.
+    /// This says where it holds, and who said it and when.
     remarks: String,
 }
 
@@ -34,19 +33,22 @@ struct Labels {
 
 impl Pane {
     /// Returns `None` if there is nothing to list.
-    pub fn of(entries: &[Entry], language: Language) -> Option<Self> {
-        let item = |entry: &Entry| Item {
-            id: entry.id.clone(),
-            text: visible(&text::one_line(&entry.text)).into_owned(),
-            remarks: wording::remarks(entry, language),
+    pub fn of(known: &[known::Item], language: Language) -> Option<Self> {
+        let item = |item: &known::Item| Item {
+            id: item.id().to_owned(),
+            text: visible(&text::one_line(&item.entry.text)).into_owned(),
+            remarks: format!(
+                "{}; {}",
+                wording::scope(item.scope, language),
+                wording::remarks(item, language)
+            ),
         };
-        let items = Vec::from_iter(entries.iter().filter(|entry| !entry.is_guess()).map(item));
+        let mut known = Vec::from_iter(known.iter().filter(|item| !item.entry.is_guess()));
+        known.sort_by_key(|item| item.scope as u8);
+        let items = Vec::from_iter(known.into_iter().map(item));
         let count = items.len();
-        let title = tr!(
-            language,
-            "Rules and notes carried through compactions ({count})",
-            "每次压缩后保留的规则和笔记（{count}）"
-        );
+        let title =
+            tr!(language, "What the agent knows here ({count})", "代理在这里知道的内容（{count}）");
         let labels = Labels {
             drop: language.pick("drop", "删除"),
             edit: language.pick("edit", "修改"),

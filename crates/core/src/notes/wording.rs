@@ -1,4 +1,4 @@
-//! Writes what `handoff notes` and `handoff show` say of a session's rules and notes.
+//! Writes what `handoff notes` and `handoff show` say of what the agent knows.
 
 use handoff_base::text::{Language, block_quote, time};
 use handoff_base::{text, tr};
@@ -8,53 +8,102 @@ use handoff_session::record::notes::{Source, Status};
 use handoff_session::record::origin::Origin;
 use handoff_session::record::review::{Entry, RULE_KIND};
 
+use super::known::{Item, Scope};
+
 /// This much is shown of each end of a long message or reply.
 const SHOWN_UNITS: usize = 1_500;
 /// Each kind has a heading in English and in Chinese.
-const HEADINGS: [(&str, &str, &str); 6] = [
+const HEADINGS: [(&str, &str, &str); 11] = [
     (RULE_KIND, "Rules", "规则"),
+    ("preference", "Preferences", "偏好"),
+    ("blocker", "Blockers", "阻碍"),
     ("decision", "Decisions", "决策"),
+    ("context", "Context", "背景"),
+    ("procedure", "Procedures", "流程"),
     ("finding", "Findings", "发现"),
     ("pitfall", "Pitfalls", "踩坑"),
     ("value", "Values", "取值"),
+    ("note", "Notes", "笔记"),
     ("open", "Open work", "待办"),
 ];
+const MAX_CHOICES: usize = 12;
+const LINE_UNITS: usize = 600;
 
-pub fn list(entries: &[Entry], session: &str, language: Language) -> String {
-    let session = text::head(session, 8);
-    if entries.is_empty() {
+pub fn list(items: &[Item], session: Option<&str>, language: Language) -> String {
+    if items.is_empty() {
         return tr!(
             language,
-            "Session {session} carries no notes yet. Rules are noted as you state them, and the rest at each compaction or /handoff.",
-            "会话 {session} 还没有笔记。规则在你说出时记下，其余的在每次压缩或 /handoff 时记下。"
+            "There are no notes here yet. Rules and facts are noted as you state them, and the model's notes at each compaction or /handoff.",
+            "这里还没有笔记。规则和事实在你说出时记下，模型的笔记在每次压缩或 /handoff 时记下。"
         );
-    }
-    let mut blocks = vec![tr!(
-        language,
-        "What session {session} carries through its compactions:",
-        "会话 {session} 在每次压缩后保留的内容："
-    )];
-    let mut add = |heading: &str, belongs: &dyn Fn(&Entry) -> bool| {
-        let listed = entries.iter().filter(|entry| belongs(entry));
-        let lines: String = listed.map(|entry| format!("\n  {}", line(entry, language))).collect();
-        if !lines.is_empty() {
-            blocks.push(heading.to_owned() + &lines);
-        }
-    };
-    for (kind, english, chinese) in HEADINGS {
-        add(language.pick(english, chinese), &|entry| entry.kind == kind && !entry.is_guess());
     }
     let guesses = language.pick(
         "Picked out of prose by an earlier release, and not given to the model unless you edit or keep one",
         "旧版本从正文中摘出的内容；除非你修改或保留，否则不会交给模型",
     );
-    add(guesses, &Entry::is_guess);
+    let mut blocks = Vec::new();
+    for reach in [Scope::Session, Scope::Repository, Scope::Everywhere] {
+        let group = |heading: &str, belongs: &dyn Fn(&Entry) -> bool| {
+            let listed = items.iter().filter(|item| item.scope == reach && belongs(&item.entry));
+            let lines =
+                String::from_iter(listed.map(|item| format!("\n    {}", line(item, language))));
+            if lines.is_empty() { lines } else { format!("\n  {heading}{lines}") }
+        };
+        let kinds = HEADINGS.map(|(kind, english, chinese)| {
+            group(language.pick(english, chinese), &|entry| entry.kind == kind && !entry.is_guess())
+        });
+        let groups = kinds.concat() + &group(guesses, &Entry::is_guess);
+        let title = match session.map(|id| text::head(id, 8)) {
+            Some(id) if reach == Scope::Session => tr!(language, "Session {id}", "会话 {id}"),
+            _ => scope(reach, language).to_owned(),
+        };
+        blocks.extend((!groups.is_empty()).then(|| title + &groups));
+    }
     blocks.push(tr!(
         language,
-        "Open one with `handoff show ID`. Change one with `handoff notes drop ID`, `edit ID TEXT` or `keep ID`.",
-        "用 `handoff show 编号` 查看来源。用 `handoff notes drop 编号`、`edit 编号 新内容` 或 `keep 编号` 修改。"
+        "`handoff show`, `edit` and `forget` take an id, or a few of an item's words. `handoff search` also finds the notes of earlier sessions.",
+        "`handoff show`、`edit` 和 `forget` 接受编号，也接受条目里的几个词。更早会话的笔记可用 `handoff search` 查找。"
     ));
     blocks.join("\n\n")
+}
+
+pub(super) fn scope(scope: Scope, language: Language) -> &'static str {
+    match scope {
+        Scope::Session => language.pick("This session", "本会话"),
+        Scope::Repository => language.pick("This repository", "本仓库"),
+        Scope::Everywhere => language.pick("Every project", "所有项目"),
+    }
+}
+
+/// Returns the question which of `items` is meant, and a line for each of the first few.
+pub fn which(items: &[Item], language: Language) -> (String, Vec<String>) {
+    let count = items.len();
+    let lines = items.iter().take(MAX_CHOICES).map(|item| line(item, language));
+    (
+        tr!(
+            language,
+            "{count} items have those words. Which do you mean?",
+            "有 {count} 条包含这些词，你指哪一条？"
+        ),
+        lines.collect(),
+    )
+}
+
+pub fn give_an_id(language: Language) -> String {
+    tr!(
+        language,
+        "Nothing was changed. Give its id, or more of its words.",
+        "没有做任何改动。请给出它的编号，或多给几个词。"
+    )
+}
+
+pub fn already_kept(id: &str, language: Language) -> String {
+    let id = handoff_memory::short_id(id);
+    tr!(language, "{id} is in long-term memory already.", "{id} 已经在长期记忆里了。")
+}
+
+pub fn how_to_undo(language: Language) -> String {
+    tr!(language, "To take this back, run `handoff undo`.", "若要恢复，运行 `handoff undo`。")
 }
 
 pub fn dropped(entry: &Entry, language: Language) -> String {
@@ -91,9 +140,9 @@ pub fn kept(entry: &Entry, language: Language) -> String {
     )
 }
 
-pub fn with_origin(entry: &Entry, origin: Option<&Origin<'_>>, describer: Describer<'_>) -> String {
+pub fn with_origin(item: &Item, origin: Option<&Origin<'_>>, describer: Describer<'_>) -> String {
     let language = describer.language;
-    let mut blocks = vec![line(entry, language)];
+    let mut blocks = vec![line(item, language)];
     let Some(&Origin { number, message, step }) = origin else {
         blocks.push(tr!(
             language,
@@ -103,7 +152,7 @@ pub fn with_origin(entry: &Entry, origin: Option<&Origin<'_>>, describer: Descri
         return blocks.join("\n\n");
     };
     let quoted = |words: &str| block_quote(&text::head_and_tail(words, SHOWN_UNITS, SHOWN_UNITS));
-    blocks.push(match entry.kind {
+    blocks.push(match item.entry.kind {
         RULE_KIND => {
             tr!(language, "It was said in exchange #{number}.", "它出自第 #{number} 轮对话。")
         }
@@ -134,38 +183,34 @@ pub fn with_origin(entry: &Entry, origin: Option<&Origin<'_>>, describer: Descri
     blocks.join("\n\n")
 }
 
-fn line(entry: &Entry, language: Language) -> String {
-    format!("{:<4} {} ({})", entry.id, text::one_line(&entry.text), remarks(entry, language))
+fn line(item: &Item, language: Language) -> String {
+    let words = text::clip(&item.entry.text, LINE_UNITS);
+    format!("{:<4} {words} ({})", item.id(), remarks(item, language))
 }
 
-pub(super) fn remarks(entry: &Entry, language: Language) -> String {
+pub(super) fn remarks(item: &Item, language: Language) -> String {
+    let entry = &item.entry;
+    let author = match entry.source {
+        Source::User if entry.kind == RULE_KIND || item.note_id().is_none() => {
+            language.pick("your words", "你的原话")
+        }
+        Source::User => language.pick("written by you", "你写的"),
+        Source::Model => language.pick("noted by the model", "模型记下"),
+        Source::Record => language.pick("picked out by auto-handoff", "auto-handoff 摘出"),
+        Source::Repository => language.pick("from a file of the repository", "来自仓库里的文件"),
+    };
+    let when = item.at.map_or_else(|| tr!(language, "earlier session", "更早的会话"), time::day);
+    let first_id = item.note_id().filter(|id| *id != item.id());
     let status = match entry.status {
         Status::Active => None,
         Status::Superseded => Some(language.pick("overturned", "已推翻")),
         Status::Resolved => Some(language.pick("done", "已完成")),
         Status::Dropped => Some(language.pick("dropped", "已删除")),
     };
-    let memory = short_memory_id(entry).map(|id| tr!(language, "memory {id}", "长期记忆 {id}"));
-    let mut remarks = vec![source(entry, language)];
-    remarks.extend(memory.into_iter().chain(status.map(str::to_owned)));
+    let mut remarks = vec![tr!(language, "{author}, {when}", "{author}，{when}")];
+    remarks.extend(first_id.map(|id| tr!(language, "kept from {id}", "由 {id} 保留而来")));
+    remarks.extend(status.map(str::to_owned).into_iter().chain(item.missing_files.clone()));
     remarks.join("; ")
-}
-
-fn source(entry: &Entry, language: Language) -> String {
-    let message = entry.message;
-    let author = match entry.source {
-        Source::User if entry.kind == RULE_KIND => language.pick("your words", "你的原话"),
-        Source::User => return tr!(language, "written by you", "你写的"),
-        Source::Model => language.pick("noted by the model", "模型记下"),
-        Source::Record => language.pick("picked out by auto-handoff", "auto-handoff 摘出"),
-    };
-    match entry.summary {
-        Some(number) => tr!(language, "{author}, summary {number}", "{author}，摘要 {number}"),
-        None if message > 0 => {
-            tr!(language, "{author}, exchange #{message}", "{author}，第 #{message} 轮")
-        }
-        None => tr!(language, "{author}, earlier session", "{author}，更早的会话"),
-    }
 }
 
 fn short_memory_id(entry: &Entry) -> Option<&str> {

@@ -1,8 +1,9 @@
 //! Words what the user is told of the reader's work, a line at a time.
 
 use handoff_agents::model::NoReply;
-use handoff_base::text::Language;
+use handoff_base::text::{Language, time};
 use handoff_base::{text, tr};
+use handoff_memory::Memory;
 use handoff_rules::reading::Effect;
 use handoff_session::writer_state::WriterOutcome;
 
@@ -23,6 +24,26 @@ pub fn receipt(rule: &ListedRule, language: Language) -> String {
         language,
         "[AUTO-HANDOFF] Kept for {place}: \"{words}\" To undo: `handoff rules drop {id}`",
         "[AUTO-HANDOFF] 已为{place}保留规则：“{words}” 撤销：`handoff rules drop {id}`"
+    )
+}
+
+pub fn remembered(memory: &Memory, language: Language) -> String {
+    let id = memory.short_id();
+    let words = text::clip(&memory.text(), RULE_UNITS);
+    tr!(
+        language,
+        "[AUTO-HANDOFF] Kept for this repository: \"{words}\" To undo: `handoff notes drop {id}`",
+        "[AUTO-HANDOFF] 已为本仓库记住：“{words}” 撤销：`handoff notes drop {id}`"
+    )
+}
+
+pub fn replaced(old: &Memory, new: &Memory, language: Language) -> String {
+    let day = time::day(old.at);
+    let [old, new] = [old, new].map(|memory| text::clip(&memory.text(), RULE_UNITS));
+    tr!(
+        language,
+        "[AUTO-HANDOFF] \"{new}\" replaces \"{old}\" of {day}. To keep both: `handoff undo`",
+        "[AUTO-HANDOFF] “{new}”取代了 {day} 的“{old}”。想两条都保留：`handoff undo`"
     )
 }
 

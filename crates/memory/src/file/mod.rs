@@ -4,6 +4,7 @@
 //! it, `Edit` changes one in place, and `merge` joins two versions.
 
 mod edit;
+mod half_edit;
 mod merge;
 mod read;
 

@@ -5,6 +5,7 @@ use handoff_base::text::markdown::Section;
 use handoff_base::text::{markdown, time};
 use handoff_base::{Timestamp, text};
 
+use super::half_edit::{self, Words};
 use super::{
     BLANK, Field, MODEL, STATUS_NAMES, TAGS_NAMES, content_names, field_of, is_named, unescape,
 };
@@ -21,7 +22,8 @@ pub fn read(text: &str, fallback: Memory) -> Memory {
     let file = ParsedFile::parse(&text);
     let (kind, title) =
         classify::split_label(file.title()).unwrap_or((fallback.kind, file.title()));
-    let content = file.content(kind, title).unwrap_or(fallback.content);
+    let body = file.content(kind, title).unwrap_or_else(|| fallback.content.clone());
+    let Words { title, content, outdated } = half_edit::settle(title, body, &fallback);
 
     // `first_indexed` is the text that the index held for this memory. It is added to the details
     // so that a search still finds it, unless the file already has that text.
@@ -37,7 +39,8 @@ pub fn read(text: &str, fallback: Memory) -> Memory {
     let mut memory = Memory {
         kind,
         status: file.status().unwrap_or(fallback.status),
-        title: if repeats(title, &content) { String::new() } else { title.to_owned() },
+        title,
+        outdated,
         why: file.section("why|rationale|原因").unwrap_or_default(),
         details: text::head(details.join("\n").trim(), DETAILS_UNITS).to_owned(),
         at: time_of(date).unwrap_or(fallback.at),
@@ -149,7 +152,7 @@ fn body_of(section: &Section<'_>) -> String {
 }
 
 /// Returns whether `title` says nothing that `content` does not.
-fn repeats(title: &str, content: &str) -> bool {
+pub(super) fn repeats(title: &str, content: &str) -> bool {
     text::one_line(content).starts_with(title.trim_end_matches('…'))
         || text::WordIndex::new(content).quotes(title)
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use handoff_base::Environment;
 use handoff_base::cache::{self, Cache, READ_TIMEOUT, params};
+use handoff_base::text::file_names;
 use serde::{Deserialize, Serialize};
 
 use super::index::Header;
@@ -100,6 +101,9 @@ impl Snapshot {
                 cache.run_all("delete from memories; delete from recent_memories")?;
                 rows.extend(with_recency(&self.memories));
             }
+            let active = rows.iter().map(|(memory, _)| memory).filter(|memory| memory.is_active());
+            let words = active.flat_map(|memory| [&memory.title, &memory.content]);
+            cache.add_cues(&Vec::from_iter(words.flat_map(|words| file_names::cues(words))))?;
             for (memory, is_recent) in rows.into_iter().rev() {
                 let value = postcard::to_stdvec(memory)?;
                 cache.run("insert into memories values (?, ?)", params![memory.id, value])?;

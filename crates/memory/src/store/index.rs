@@ -35,6 +35,7 @@ const OUR_ENTRY_KEYS: &[&str] = &[
     "status",
     "context",
     "first_indexed",
+    "outdated",
 ];
 
 /// This is the JSON of the index's fields that are not made from the memories.
@@ -64,6 +65,8 @@ struct Entry<'a> {
     context: Value,
     #[serde(skip_serializing_if = "str::is_empty")]
     first_indexed: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    outdated: &'a str,
     #[serde(flatten)]
     foreign: Map<String, Value>,
 }
@@ -111,6 +114,7 @@ fn memory_of(entry: &Value) -> Option<Memory> {
         project: project.and_then(file::project_of),
         session: entry["context"]["conversation_id"].as_str().map(str::to_owned),
         first_indexed: text("first_indexed").unwrap_or_default().to_owned(),
+        outdated: text("outdated").unwrap_or_default().to_owned(),
         gist,
         foreign: is_foreign.then(|| entry.to_string()),
         content,
@@ -231,6 +235,7 @@ fn entry_of(memory: &Memory) -> Entry<'_> {
         status: memory.status.name(),
         context,
         first_indexed: if is_reworded { &memory.first_indexed } else { "" },
+        outdated: &memory.outdated,
         foreign,
     }
 }

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use handoff_base::Environment;
 use handoff_base::store::versioned::{self, Versioned};
 use serde::{Deserialize, Serialize};
 
@@ -49,14 +50,21 @@ impl Store<'_> {
 
     /// Empties the other config folders' copies, which would keep a forgotten memory until they are next used.
     pub(super) fn clear_other_caches(&self) -> Result<()> {
-        for folder in self.ledger()?.config_folders {
-            if folder != self.env.config_dir {
-                let mut env = self.env.clone();
-                env.config_dir = folder;
-                handoff_base::store::problems::or_log(self.env, Snapshot::clear(&env));
-            }
+        for env in self.other_configs()? {
+            handoff_base::store::problems::or_log(self.env, Snapshot::clear(&env));
         }
         Ok(())
+    }
+
+    /// Returns an environment for each other config folder that has a cache of this store.
+    pub fn other_configs(&self) -> Result<Vec<Environment>> {
+        let folders = self.ledger()?.config_folders.into_iter();
+        let others = folders.filter(|folder| *folder != self.env.config_dir).map(|folder| {
+            let mut env = self.env.clone();
+            env.config_dir = folder;
+            env
+        });
+        Ok(others.filter(|env| handoff_base::cache::path(env).exists()).collect())
     }
 
     fn ledger_path(&self) -> PathBuf {

@@ -165,7 +165,7 @@ impl Store<'_> {
         let text = problems::or_log(self.env, store::read_text(&self.root.join(&file.path)))
             .flatten()
             .unwrap_or_default();
-        let mut memory = file::read(&text, Memory { kind, file: Some(file), ..known });
+        let mut memory = Memory { file: Some(file), ..file::read(&text, Memory { kind, ..known }) };
         if memory.repository.is_none() && memory.project.is_some() {
             memory.repository = self.folder_of(&memory);
         }

@@ -43,6 +43,7 @@ pub struct Store<'a> {
     _lock: Option<Lock>,
     /// If this is true, a file may have been changed in place without that being noticed.
     is_unchecked: bool,
+    is_only_recent: bool,
     is_index_damaged: bool,
     /// Their files were found to be deleted, and that is not written down yet.
     deleted: Vec<Memory>,
@@ -85,7 +86,11 @@ impl<'a> Store<'a> {
     /// `is_stale` of those that are used.
     pub fn open_recent(env: &'a Environment) -> Result<Self> {
         let Some(cached) = Snapshot::load_recent(env) else { return Self::open(env, true) };
-        Ok(Self { cached, is_unchecked: true, ..Self::unread(env) })
+        Ok(Self { cached, is_unchecked: true, is_only_recent: true, ..Self::unread(env) })
+    }
+
+    pub fn is_only_recent(&self) -> bool {
+        self.is_only_recent
     }
 
     fn unread(env: &'a Environment) -> Self {
@@ -95,6 +100,7 @@ impl<'a> Store<'a> {
             cached: Snapshot::default(),
             _lock: None,
             is_unchecked: false,
+            is_only_recent: false,
             is_index_damaged: false,
             deleted: Vec::new(),
             is_approved: false,

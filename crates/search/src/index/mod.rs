@@ -2,6 +2,7 @@
 
 mod absence;
 mod documents;
+mod fixes;
 pub mod key;
 mod reading;
 mod refresh;
@@ -21,6 +22,8 @@ pub use self::reading::{IndexedProject, Origin};
 pub use self::refresh::{Refresh, add_sessions, in_hook};
 pub use self::removal::{after_removal, drop_what_is_gone, needs_merging};
 
+const HOOK_TIMEOUT: Duration = Duration::from_millis(30);
+
 /// The cache, with the methods that read and write its passages.
 pub struct Index(Cache);
 
@@ -30,6 +33,13 @@ impl Index {
         let Some(cache) = Cache::open(env, timeout)? else { return Ok(None) };
         let is_empty = cache.rows("select 1 from origins limit 1", [], |_| Ok(()))?.is_empty();
         Ok(if is_empty { None } else { Some(Self(cache)) })
+    }
+
+    /// Opens it for a hook, which reads one state of it and has no time to wait.
+    pub fn for_hook(env: &Environment) -> Result<Option<Self>> {
+        let index = Self::to_read(env, HOOK_TIMEOUT)?;
+        index.iter().try_for_each(Self::begin_reading)?;
+        Ok(index)
     }
 
     pub fn to_write(env: &Environment, timeout: Duration) -> Result<Self> {

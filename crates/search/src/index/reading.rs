@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::Index;
 use super::key::{Key, Part};
 use crate::passage::{Passage, Role};
+use crate::period::Period;
 
 /// An origin is a session, a file or a memory that passages come from.
 #[derive(Clone, Debug, Default)]
@@ -149,6 +150,13 @@ impl Index {
         })
     }
 
+    /// Returns those whose passages hold in `project`.
+    pub fn projects_at(&self, project: &Project) -> Result<Vec<IndexedProject>> {
+        let mut projects = self.projects()?;
+        projects.retain(|known| known.passages > 0 && (known.id == 0 || known.is(project)));
+        Ok(projects)
+    }
+
     pub fn origin_of(&self, key: Key) -> Result<Option<Origin>> {
         Ok(self.origins("id = ?", [key.origin()])?.pop())
     }
@@ -161,8 +169,16 @@ impl Index {
         Ok(self.origins("mark = ?1 or log_mark = ?1", [path_hash])?.pop())
     }
 
-    pub fn origins_since(&self, moment: Timestamp) -> Result<Vec<Origin>> {
-        self.origins("last_at >= ?", [moment])
+    /// Returns those that may have a passage of that time. Only the first passage is looked at.
+    pub fn origins_during(&self, period: Period) -> Result<Vec<Origin>> {
+        let mut origins = self.origins("last_at >= ?", [period.start])?;
+        origins.retain(|origin| {
+            let first = origin.key(Part::Text, 0);
+            let begins_later = |(_, passage): &(Key, Passage)| passage.at >= period.end;
+            origin.last_at < period.end
+                || !self.passages(first..first.plus(1)).is_ok_and(|it| it.iter().any(begins_later))
+        });
+        Ok(origins)
     }
 
     pub(super) fn origins_of_kind(&self, kind: Kind) -> Result<Vec<Origin>> {

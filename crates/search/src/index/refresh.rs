@@ -92,6 +92,7 @@ impl<'a> Refresh<'a> {
             self.documents(project, true)?;
         }
         if is_complete {
+            self.memories()?;
             self.optimize_after(count)?;
         }
         self.commit().map(|()| is_complete)

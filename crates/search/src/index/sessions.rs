@@ -13,11 +13,13 @@ use handoff_rules::{memory_request, voice};
 use handoff_session::call::Detail;
 use handoff_session::record::Record;
 use handoff_session::record::exchange::{Exchange, Message, MessageKind, Step};
+use handoff_session::record::notes::Source;
 use handoff_session::record::review::RULE_KIND;
 use handoff_session::record::sealed::NumberedSummary;
 use handoff_session::record::written::WrittenNotes;
 use handoff_session::{Session, journal};
 
+use super::fixes::Fix;
 use super::key::{MAX_POSITIONS, Part};
 use super::reading::Progress;
 use super::{Index, Origin, Refresh};
@@ -143,7 +145,10 @@ impl Refresh<'_> {
             let (text, summaries) = if record.sealed.readable().contains(&number) {
                 let sealed = record.read_sealed(&session.folder, number);
                 let sealed = problems::or_log(self.env, sealed).unwrap_or_default();
-                (of_exchanges(&sealed.exchanges), of_summaries(&sealed.summaries, &sealed.written))
+                (
+                    of_exchanges(&sealed.exchanges, &session.state.project),
+                    of_summaries(&sealed.summaries, &sealed.written),
+                )
             } else {
                 let text = store::read_text_lossy(&path(number)).ok().flatten().unwrap_or_default();
                 let whole = Passage::new(Role::Summary, "summary", 0, session.last_used(), &text);
@@ -165,7 +170,7 @@ impl Refresh<'_> {
     }
 
     fn unsealed_part(&self, origin: &mut Origin, record: &Record) -> Result<()> {
-        let text = of_exchanges(&record.conversation.exchanges);
+        let text = of_exchanges(&record.conversation.exchanges, Path::new(&origin.folder));
         let summaries = of_summaries(&record.open_summaries(), &record.written);
         origin.last_at =
             text.iter().chain(&summaries).map(|it| it.at).fold(origin.last_at, i64::max);
@@ -222,12 +227,14 @@ fn position_after(position: u32, passages: &[Passage]) -> u32 {
     (position + passages.len() as u32).min(MAX_POSITIONS - 1)
 }
 
-fn of_exchanges(exchanges: &[Exchange]) -> Vec<Passage> {
+fn of_exchanges(exchanges: &[Exchange], project: &Path) -> Vec<Passage> {
     let mut passages = Vec::new();
+    let mut earlier = Vec::new();
     for exchange in exchanges {
         // A record may be from a release that knew fewer forms of secret.
         let mut add = |role, label: &str, at, text: &str| {
-            passages.extend(Passage::new(role, label, exchange.number, at, &redact(text)).cut());
+            let whole = Passage::new(role, label, exchange.number, at, &redact(text));
+            passages.extend(if role == Role::Fix { vec![whole] } else { whole.cut() });
         };
         if let Some(message) = &exchange.message {
             let role = if message.is_abandoned() { Role::Abandoned } else { Role::User };
@@ -247,8 +254,12 @@ fn of_exchanges(exchanges: &[Exchange]) -> Vec<Passage> {
                     }
                     let report = call.report.as_deref().unwrap_or_default();
                     add(Role::Report, &call.tool, call.at, report);
+                    if let Some(fix) = Fix::of_success(call, &earlier, project) {
+                        add(Role::Fix, &fix.failure.name(), call.at, &fix.text);
+                    }
                 }
             }
+            earlier.push(step);
         }
     }
     passages
@@ -284,18 +295,24 @@ fn of_summaries(summaries: &[NumberedSummary], written: &[WrittenNotes]) -> Vec<
 }
 
 /// Leaves out rules in force and lines that were picked out of prose, which only repeat a passage.
-/// The rules come last, since they are rare.
+/// A kept note is found as its memory. The rules and the dead ends come last, since they are rare.
 fn of_notes(record: &Record, last_at: i64) -> Vec<Passage> {
     let mut entries: Vec<_> = record.entries().collect();
-    entries.retain(|entry| !entry.is_active() || (entry.kind != RULE_KIND && !entry.is_guess()));
-    entries.sort_by_key(|entry| entry.kind == RULE_KIND);
-    let passages = entries.iter().map(|entry| {
-        let summary = entry.summary.and_then(|it| record.summaries.get(it as usize - 1));
-        let role = if entry.is_active() { Role::Note } else { Role::ClosedNote };
-        let at = summary.map_or(last_at, |summary| summary.at);
-        Passage::new(role, entry.kind, entry.message, at, &redact(&entry.text))
+    entries.retain(|it| {
+        !it.is_active() || (it.kind != RULE_KIND && !it.is_guess() && it.memory.is_none())
     });
-    passages.collect()
+    entries.sort_by_key(|entry| entry.kind == RULE_KIND);
+    let notes = entries.iter().map(|entry| {
+        let role = if entry.is_active() { Role::Note } else { Role::ClosedNote };
+        let author = if entry.source == Source::User { "user" } else { "model" };
+        let label = format!("{} {} {author}", entry.kind, entry.id);
+        let at = record.time_of(entry).unwrap_or(last_at);
+        Passage::new(role, &label, entry.message, at, &redact(&entry.text))
+    });
+    let fixes = record.corrections.own().iter().filter_map(Fix::of_correction);
+    let fixes =
+        fixes.map(|it| Passage::new(Role::Fix, &it.failure.name(), 0, last_at, &redact(&it.text)));
+    notes.chain(fixes).collect()
 }
 
 /// A call is one passage, however long it is. Only a plan is cut into several.

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use handoff_base::cache::cues::Cue;
 use handoff_base::project::Project;
+use handoff_base::text::file_names;
 use rusqlite::params;
 
-use super::key::{Key, MAX_ORIGINS, MAX_POSITIONS, MAX_PROJECTS};
+use super::key::{Key, MAX_ORIGINS, MAX_POSITIONS, MAX_PROJECTS, Part};
 use super::{Index, Origin};
 use crate::analysis;
+use crate::failure::Failure;
 use crate::hit::path_hash;
-use crate::passage::Passage;
+use crate::passage::{Passage, Role};
 
 impl Index {
     /// Adds the project if it is new. `None` stands for all projects.
@@ -88,7 +91,8 @@ impl Index {
         let new = BTreeMap::from_iter((range.start.0..range.end.0).map(Key).zip(passages));
         let mut outdated = Vec::new();
         old.retain(|key, old| {
-            let has_same_text = new.get(key).is_some_and(|new| new.text == old.text);
+            let has_same_text =
+                new.get(key).is_some_and(|new| new.text == old.text && new.role == old.role);
             if !has_same_text {
                 outdated.push(*key);
             }
@@ -102,11 +106,30 @@ impl Index {
                 params![key.0, *role as u8, label, number, at, is_continued, text],
             )?;
             if !old.contains_key(key) {
-                let tokens = analysis::stored_tokens(text);
-                self.run("insert into tokens (rowid, list) values (?, ?)", params![key.0, tokens])?;
+                self.add_tokens(*key, passage)?;
             }
         }
         self.add_to_count(range.start.project(), (new.len() - old.len()) as i64)
+    }
+
+    fn add_tokens(&self, key: Key, passage: &Passage) -> Result<()> {
+        let mut tokens = analysis::stored_tokens(&passage.text);
+        if matches!(passage.role, Role::Note | Role::Fix) {
+            analysis::push_stored(&mut tokens, Passage::REMINDER_TOKEN);
+            let mut cues = Vec::new();
+            if key.part() == Part::Notes {
+                cues.extend(file_names::cues(&passage.text));
+            }
+            if passage.role == Role::Fix {
+                tokens.push(' ');
+                analysis::push_stored(&mut tokens, &passage.label);
+                cues.push(Cue::of(&passage.label));
+            } else if passage.may_quote_an_error() {
+                cues.extend(Failure::cues_in(&passage.text));
+            }
+            self.add_cues(&cues)?;
+        }
+        self.run("insert into tokens (rowid, list) values (?, ?)", params![key.0, tokens]).map(drop)
     }
 
     fn new_id(&self, max: i64, things: &str) -> Result<i64> {

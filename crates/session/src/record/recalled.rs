@@ -1,6 +1,7 @@
 //! Carries what long-term memory and the board hold at this moment. It is looked up for each text
 //! that is made from a record, and never stored with it.
 
+use handoff_base::project::missing::MissingFiles;
 use handoff_base::text::NormalizedText;
 
 #[derive(Clone, Debug, Default)]
@@ -19,6 +20,10 @@ pub struct Recalled {
     pub closed_of_model: Vec<String>,
     /// These list items are the active task with its next action, and then the other open tasks.
     pub tasks: Vec<String>,
+    /// The memories or the record's notes name these files, which are no longer there.
+    pub missing: MissingFiles,
+    /// There may be more memories than these.
+    pub is_partial: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,6 @@
 //! Lists rules and notes together for the user to review, and drops, edits or keeps one.
 
+use handoff_base::Timestamp;
 use handoff_rules::Rule;
 use serde::{Deserialize, Serialize};
 
@@ -93,6 +94,13 @@ impl Record {
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         let rules = self.conversation.rules.iter().map(Entry::of_rule);
         rules.chain(self.notes.iter().map(Entry::of_note))
+    }
+
+    /// Returns when it was last stated, as near as the record says. One that was handed over has no time.
+    pub fn time_of(&self, entry: &Entry) -> Option<Timestamp> {
+        let summary = entry.summary.and_then(|number| self.summaries.get(number as usize - 1));
+        let message = self.conversation.messages().rfind(|it| it.number == entry.message);
+        summary.map(|it| it.at).max(message.map(|it| it.at))
     }
 
     /// Returns the entries that have become memories.

@@ -30,7 +30,7 @@ pub fn run() {
         let bytes: usize = (0..sessions).map(|number| writer.session(&world, number)).sum();
         let started = Instant::now();
         assert!(world.handoff(&["search", "thumbnail cache"]).ok().contains(CAUSE));
-        let size = world.data().join("cache-2.db").metadata().unwrap().len() >> 20;
+        let size = world.data().join("cache-3.db").metadata().unwrap().len() >> 20;
         let (stored, time) = (bytes >> 20, started.elapsed());
         builds.push(format!("| {sessions} | {stored} MB | {size} MB | {time:.1?} |"));
         time_all(&world, sessions);

@@ -22,7 +22,7 @@ const COMMANDS: [&[&str]; 6] = [
 ];
 
 fn cache(world: &World) -> PathBuf {
-    world.data().join("cache-2.db")
+    world.data().join("cache-3.db")
 }
 
 /// Two sessions have the same rule, a third is only in its agent's history, and there is a memory.
@@ -181,7 +181,7 @@ fn it_is_kept_on_a_drive_without_locks_even_after_a_writer_was_killed() {
     assert_has(&first.concat(), &["narwhal", "ocelot", RULE, MEMORY]);
     assert_has(&world.read(cache(&world)), &["narwhal", "ocelot", "wombat"]);
 
-    let lock = world.data().join("cache-2.db.lock");
+    let lock = world.data().join("cache-3.db.lock");
     fs::create_dir(&lock).unwrap();
     fs::File::open(&lock).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     assert_eq!(answers(&world, &COMMANDS), first);
@@ -211,7 +211,7 @@ fn two_config_folders_share_one_store_and_keep_nothing_that_was_forgotten() {
         let mut handoff = world.command(handoff_tests::plugin::staged().join("bin/handoff"));
         Ran::of(handoff.env("CLAUDE_CONFIG_DIR", &other).args(arguments)).ok()
     };
-    let other_cache = || world.read(other.join("auto-handoff/cache-2.db"));
+    let other_cache = || world.read(other.join("auto-handoff/cache-3.db"));
     world.handoff(&["remember", MEMORY]).ok();
     in_other(&["search", "wombat"]);
     assert_has(&other_cache(), &["wombat"]);

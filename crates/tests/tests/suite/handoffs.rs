@@ -105,7 +105,8 @@ fn the_brief_is_short_and_only_for_a_fresh_context() {
         .map(|number| json!({ "content": format!("任务 {number} 😀 {}", "long ".repeat(20)), "status": "pending" }))
         .collect();
     claude.call("TodoWrite", json!({ "todos": todos }), Ok(json!({})));
-    assert!((1_000..=1_500).contains(&next.start("startup").encode_utf16().count()));
+    let brief = next.start("startup");
+    assert!(brief.contains("And 82 more") && brief.encode_utf16().count() <= 1_500, "{brief}");
 }
 
 #[test]

@@ -133,7 +133,7 @@ fn a_new_repository_at_an_old_path_inherits_nothing() {
         enter(&mut world, "kiln", new);
         assert_lacks(&all_that_is_told(&world, "marmalade"), &["marmalade"]);
         work_in(&world, "porridge");
-        fs::remove_file(world.data().join("cache-2.db")).unwrap();
+        fs::remove_file(world.data().join("cache-3.db")).unwrap();
         let told = all_that_is_told(&world, "slow report queue");
         assert_lacks(&told, &["marmalade"]);
         assert_has(&told, &["push to porridge", "porridge queue", "porridge report is slow"]);

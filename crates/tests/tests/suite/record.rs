@@ -174,7 +174,7 @@ fn an_ended_session_is_found_without_its_state() {
     let world = World::new();
     let claude = ended_with_no_transcript(&world);
     fs::write(folder(&claude).join("state.json"), "").unwrap();
-    fs::remove_file(world.data().join("cache-2.db")).unwrap();
+    fs::remove_file(world.data().join("cache-3.db")).unwrap();
     assert_eq!(found(&world, &["zanzibar index"], "text"), ["The zanzibar index is missing."]);
     assert_has(&world.hook_errors(), &["state.json is damaged"]);
 }

@@ -1,5 +1,9 @@
 //! Folds text into the form in which search compares it: lower case, with simplified Chinese.
 
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
 /// This pairs each traditional character with its simplified form. `build.rs` writes it in order.
 const SIMPLIFIED: &[(char, char)] = include!(concat!(env!("OUT_DIR"), "/simplified.rs"));
 
@@ -15,6 +19,18 @@ pub fn fold_in_place(text: &mut String) {
     if non_ascii(text).any(|character| fold_character(character) != character) {
         *text = text.chars().map(fold_character).collect();
     }
+}
+
+/// Takes the accents off Latin letters, since people often type a query without them.
+pub fn without_accents(text: &str) -> Cow<'_, str> {
+    let is_mark = |character: &char| ('\u{300}'..='\u{36f}').contains(character);
+    let has_accent =
+        |character| matches!(character, '\u{c0}'..='\u{24f}' | '\u{1e00}'..='\u{1eff}');
+    if !non_ascii(text).any(|character| has_accent(character) || is_mark(&character)) {
+        return Cow::Borrowed(text);
+    }
+    let plain = |it: char| if has_accent(it) { it.nfd().next().unwrap_or(it) } else { it };
+    text.chars().filter(|character| !is_mark(character)).map(plain).collect()
 }
 
 /// Gives the same as `str::to_lowercase`, which is slow after the first dash or arrow in a text.

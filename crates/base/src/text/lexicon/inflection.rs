@@ -83,7 +83,7 @@ pub fn root(name: &str) -> &str {
 pub fn stands_at(name: &str, text: &[u8], start: usize) -> bool {
     let (before, last_word) = split_last_word(name);
     let Some(rest) = text[start..].strip_prefix(before.as_bytes()) else { return false };
-    if name.ends_with(is_cjk) {
+    if name.ends_with(is_cjk) || name.ends_with(super::korean::is_hangul) {
         return true;
     }
     if !starts_word(text, start) {

@@ -9,6 +9,7 @@ mod choices;
 mod dictionary;
 pub mod folding;
 pub mod inflection;
+pub mod korean;
 pub mod stop_words;
 pub mod synonyms;
 mod tokenizer;

@@ -114,7 +114,11 @@ pub fn concepts_in(text: &str) -> Vec<Concept> {
             continue;
         }
         for entry in TABLE.names.candidates(&text[start..]) {
-            if !entry.meaning.is_loose && inflection::stands_at(entry.word, text.as_bytes(), start)
+            // "console.log in" does not say "log in".
+            let is_torn = entry.word.contains(' ') && text[..start].ends_with('.');
+            if !entry.meaning.is_loose
+                && !is_torn
+                && inflection::stands_at(entry.word, text.as_bytes(), start)
             {
                 rows.insert(entry.meaning.row);
             }

@@ -243,7 +243,9 @@ fn command(tool: &Tool, arguments: JsonObject, may_post: bool) -> Result<Command
             limit: given.limit.unwrap_or(DEFAULT_HITS).clamp(1, 100),
             ..Search::default()
         }),
-        "show" => Command::Show(Show { id: required(given.id, "id")?, session: None, json: false }),
+        "show" => {
+            Command::Show(Show { id: vec![required(given.id, "id")?], session: None, json: false })
+        }
         "why" => Command::Why { target: required(given.target, "target")?, json: false },
         "remember" => Command::Memory(MemoryCommand::Remember(Remember {
             text: vec![required(given.text, "text")?],

@@ -7,6 +7,7 @@ use anyhow::Result;
 use askama::Template;
 use handoff_base::project::Project;
 use handoff_base::redact::redact;
+use handoff_base::text::lexicon::synonyms;
 use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, text, tr};
 use handoff_board::active::Worker;
@@ -159,6 +160,16 @@ impl<'a> Page<'a> {
     fn kinds(&self) -> Vec<Kind> {
         let is_used = |kind: &Kind| self.memories.iter().any(|memory| memory.kind == *kind);
         Kind::ALL.into_iter().filter(is_used).collect()
+    }
+
+    /// The filter also finds a memory by the Chinese names of its tags.
+    fn other_names(&self, memory: &Memory) -> String {
+        let concepts = memory
+            .tags
+            .iter()
+            .flat_map(|tag| Vec::from_iter(synonyms::concepts_named(&tag.replace('-', " "))));
+        let names = concepts.flat_map(synonyms::Concept::names);
+        Vec::from_iter(names.filter(|name| !name.is_ascii())).join(" ")
     }
 
     fn kind_name(&self, kind: &Kind) -> &'static str {

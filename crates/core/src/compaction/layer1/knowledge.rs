@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use handoff_base::{text, tr};
 use handoff_rules::reading::Effect;
-use handoff_session::record::Remembered;
 use handoff_session::record::notes::{Mark, Note, NoteKind, Source};
+use handoff_session::record::{Recalled, Remembered};
 
 use super::sections::newest_first;
-use super::{Digest, MAX_OFFERED};
+use super::{Digest, MAX_OFFERED, Purpose};
 use crate::compose::{Item, in_order};
 
 const MAX_REMEMBERED: usize = 8;
@@ -31,7 +31,9 @@ impl<'a> Digest<'a> {
             memory.line.clone()
                 + &String::from_iter(rulings.map(|it| self.describer.later(&it.quote)))
         });
-        let lines = Vec::from_iter(lines.chain(own.iter().map(|rule| self.describer.rule(rule))));
+        let lines = Vec::from_iter(
+            lines.chain(own.iter().map(|rule| self.marked(self.describer.rule(rule)))),
+        );
         let unlisted = lines.len().saturating_sub(MAX_OFFERED);
         // The oldest laid the ground and the newest bear on the work in hand, so the middle goes first.
         let mut rest = lines.into_iter().enumerate();
@@ -62,7 +64,7 @@ impl<'a> Digest<'a> {
             // They are shown in the order in which they were last stated, since later ones win.
             let number: usize = note.id[1..].parse().unwrap_or(0);
             let order = (note.summary as usize) << 20 | number;
-            Item { turn, ..Item::new(order, self.describer.note_line(note)) }
+            Item { turn, ..Item::new(order, self.marked(self.describer.note_line(note))) }
         });
         (items.collect(), rest.len())
     }
@@ -112,8 +114,25 @@ impl<'a> Digest<'a> {
         in_order(changed.chain(struck).take(MAX_RETRACTIONS))
     }
 
+    fn marked(&self, line: String) -> String {
+        self.record.recalled.missing.mark(line, self.describer.language)
+    }
+
+    /// Returns the latest few of one kind, which are sure of some room.
     pub(super) fn remembered(&self, memories: &[Remembered]) -> Vec<Item> {
-        let is_told = |memory: &Remembered| {
+        newest_first(self.untold(memories).take(MAX_REMEMBERED))
+    }
+
+    /// Returns the other memories. They get what room is left in a restore.
+    pub(super) fn more_remembered(&self) -> Vec<Item> {
+        let Recalled { blockers, preferences, facts, decisions, .. } = &self.record.recalled;
+        let lists = [blockers, preferences, facts, decisions].into_iter();
+        let rest = lists.flat_map(|memories| self.untold(memories).skip(MAX_REMEMBERED));
+        if self.purpose == Purpose::Restore { in_order(rest) } else { Vec::new() }
+    }
+
+    fn untold(&self, memories: &[Remembered]) -> impl Iterator<Item = String> {
+        let is_told = move |memory: &Remembered| {
             let mut rules = self.record.conversation.rules.iter();
             // The memory of a note that this summary retires is closed only after the restore.
             let latest = self.record.summaries.len() as u32;
@@ -123,7 +142,6 @@ impl<'a> Digest<'a> {
                 || rules.any(|rule| memory.is_of(rule.memory.as_deref(), &rule.quote.text))
                 || notes.any(|note| note.memory.as_ref() == Some(&memory.id))
         };
-        let missing = memories.iter().filter(|memory| !is_told(memory));
-        newest_first(missing.take(MAX_REMEMBERED).map(|memory| memory.line.clone()))
+        memories.iter().filter(move |memory| !is_told(memory)).map(|memory| memory.line.clone())
     }
 }

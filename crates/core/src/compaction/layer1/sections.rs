@@ -14,6 +14,7 @@ enum Rank {
     OpenWork,
     Notes,
     Detail,
+    Spare,
 }
 
 /// These are the same words in English and in Chinese.
@@ -111,7 +112,14 @@ impl Digest<'_> {
             Purpose::Handover => &[][..],
             _ => &recalled.facts,
         };
-        vec![
+        let more = ("More from long-term memory", "其他长期记忆");
+        let more = Layout::new(
+            more,
+            ("memories in `handoff notes`", "`handoff notes` 里的记忆"),
+            Rank::Spare,
+            0,
+        );
+        let mut sections = vec![
             self.section(blockers, self.remembered(&recalled.blockers)),
             self.section(decisions, self.remembered(&recalled.decisions)),
             notes(layout(DECISIONS, ("decisions", "决策"), 0), NoteKind::Decision),
@@ -122,7 +130,11 @@ impl Digest<'_> {
             self.section(facts, self.remembered(remembered_facts)),
             self.section(commands, self.recipes()),
             self.section(preferences, self.remembered(&recalled.preferences)),
-        ]
+        ];
+        sections.extend(
+            Some(self.section(more, self.more_remembered())).filter(|it| !it.items.is_empty()),
+        );
+        sections
     }
 
     fn detail(&self) -> Vec<Section> {

@@ -10,12 +10,13 @@ use handoff_base::store::problems;
 use handoff_base::text;
 use handoff_base::text::Language;
 use handoff_board::active::Worker;
+use handoff_memory::changes;
 use handoff_rules::{EARLIER_SESSION, Rule};
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::{Ending, Session, trip};
 
-use self::wording::{Brief, End, LastSession};
+use self::wording::{Brief, End, LastSession, Worded};
 use super::resume::{BUDGET, BoardState, OutputLimit, StateResume};
 use super::saved::StateFinder;
 use crate::guard::briefing::rule_lines;
@@ -61,6 +62,7 @@ pub fn after_clear<'a>(
     let resume =
         StateResume { finder, config, saved, others, board, budget: BUDGET, cap, has_brief: true };
     let text = resume.run(Some(&current)).text;
+    note_start(finder, false);
     let with_memories = format!("{text}\n\n{memories}");
     let fits = text::units(&with_memories) <= CONTEXT_CAP_UNITS;
     Ok(Some(if fits { with_memories.trim_end().to_owned() } else { text }))
@@ -150,14 +152,22 @@ pub fn brief<'a>(
         ..project_brief(finder, &own.unwrap_or_default(), language)
     };
     let for_user = brief.last_session.as_ref().and_then(|last| last.notice(env.now, language));
-    let text = wording::brief(&brief, new.max_bytes, env.now, language);
+    let Worded { text, has_all_memories } =
+        wording::brief(&brief, wording::BUDGET, new.max_bytes, env.now, language);
+    note_start(finder, has_all_memories);
     Ok(Response { for_user, ..Response::tell_model(text) })
 }
 
 /// Words what holds in every session here, for a session that has no hook to tell it.
 pub fn lasting_brief(finder: &StateFinder<'_, '_>, language: Language) -> String {
     let brief = project_brief(finder, &Record::default(), language);
-    wording::brief(&brief, usize::MAX, finder.env.now, language)
+    wording::brief(&brief, wording::BUDGET_BESIDE_RESUME, usize::MAX, finder.env.now, language).text
+}
+
+fn note_start(finder: &StateFinder<'_, '_>, has_all_memories: bool) {
+    if let Some(session) = finder.current {
+        problems::or_log(finder.env, changes::note_start(finder.env, session, has_all_memories));
+    }
 }
 
 /// Gathers what holds in every session here.
@@ -168,8 +178,9 @@ fn project_brief(finder: &StateFinder<'_, '_>, own: &Record, language: Language)
     let recalled = briefing::recall(env, &worker, project, language);
     let describer = Describer { language, project };
     let repeated = dead_ends::repeated(env, project);
+    let rules = rule_lines(&active::rules(own, &kept, project), language);
     Brief {
-        rules: rule_lines(&active::rules(own, &kept, project), language),
+        rules: rules.into_iter().map(|line| recalled.missing.mark(line, language)).collect(),
         dead_ends: repeated.iter().map(|it| describer.correction(it)).collect(),
         recalled,
         ..Brief::default()

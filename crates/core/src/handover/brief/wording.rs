@@ -1,5 +1,8 @@
 //! Words the brief that a new session is given at its start.
 
+use std::cell::Cell;
+
+use handoff_agents::claude::CONTEXT_CAP_UNITS;
 use handoff_base::text::{Language, code_span, time};
 use handoff_base::{Timestamp, text, tr};
 use handoff_session::describe::Describer;
@@ -8,12 +11,18 @@ use handoff_session::record::{Recalled, Record, Remembered};
 use crate::compose::{Section, Size, compose, within_bytes};
 use crate::guard::briefing::rules_not_shown;
 
-const BUDGET: Size = Size { units: 1_500, lines: 30 };
-/// The rules and the dead ends have this budget of their own.
+/// What is left of a hook's cap is for the offer of an import.
+pub const BUDGET: Size = Size { units: CONTEXT_CAP_UNITS - 400, lines: 200 };
+/// A brief that comes with a resume leaves most of the room to that.
+pub const BUDGET_BESIDE_RESUME: Size = Size { units: 3_000, lines: 60 };
+/// This is set aside for the line that counts the memories that did not fit.
+const LAST_LINE: Size = Size { units: 90, lines: 1 };
+/// The rules and the dead ends are served first, up to this.
 const RULES_BUDGET: Size = Size { units: 4_000, lines: 60 };
 /// Each list has the same share of the budget, in percent.
-const SHARE_PERCENT: usize = 20;
+const SHARE_PERCENT: usize = 12;
 const MAX_GIST_UNITS: usize = 160;
+const MAX_OPEN_TASKS: usize = 8;
 const MAX_GIST_FILES: usize = 4;
 
 #[derive(Default)]
@@ -25,6 +34,11 @@ pub struct Brief {
     /// The rules and the dead ends are list items.
     pub rules: Vec<String>,
     pub dead_ends: Vec<String>,
+}
+
+pub struct Worded {
+    pub text: String,
+    pub has_all_memories: bool,
 }
 
 pub struct LastSession {
@@ -55,7 +69,7 @@ impl LastSession {
             end,
             gist: if end == End::Closed { Vec::new() } else { gist(record, &request, describer) },
             request,
-            open_tasks: record.work.open_tasks().map(|task| describer.task(task)).collect(),
+            open_tasks: open_tasks(record, describer),
         }
     }
 
@@ -93,6 +107,16 @@ impl LastSession {
     }
 }
 
+fn open_tasks(record: &Record, describer: Describer<'_>) -> Vec<String> {
+    let tasks = record.work.open_tasks().take(MAX_OPEN_TASKS);
+    let mut lines = Vec::from_iter(tasks.map(|task| describer.task(task)));
+    let more = record.work.open_tasks().count() - lines.len();
+    if more > 0 {
+        lines.push(tr!(describer.language, "- And {more} more", "- 另有 {more} 个"));
+    }
+    lines
+}
+
 fn gist(record: &Record, request: &Option<String>, describer: Describer<'_>) -> Vec<String> {
     let language = describer.language;
     let mut lines = Vec::new();
@@ -122,14 +146,26 @@ fn gist(record: &Record, request: &Option<String>, describer: Describer<'_>) -> 
     lines
 }
 
-/// The text is empty if there is nothing to tell. Only the rules can make it long, so their budget
-/// is reduced until the text fits in `max_bytes`.
-pub fn brief(brief: &Brief, max_bytes: usize, now: Timestamp, language: Language) -> String {
-    within_bytes(max_bytes, RULES_BUDGET, |rules_budget| write(brief, rules_budget, now, language))
+/// The text is empty if there is nothing to tell.
+pub fn brief(
+    brief: &Brief,
+    budget: Size,
+    max_bytes: usize,
+    now: Timestamp,
+    language: Language,
+) -> Worded {
+    let has_all_memories = Cell::new(true);
+    let text = within_bytes(max_bytes, budget, |budget| {
+        let worded = write(brief, budget, now, language);
+        has_all_memories.set(worded.has_all_memories);
+        worded.text
+    });
+    Worded { text, has_all_memories: has_all_memories.get() }
 }
 
-fn write(brief: &Brief, rules_budget: Size, now: Timestamp, language: Language) -> String {
+fn write(brief: &Brief, budget: Size, now: Timestamp, language: Language) -> Worded {
     let facts = facts(brief, now, language);
+    let rules_budget = Size { units: RULES_BUDGET.units.min(budget.units), ..RULES_BUDGET };
     let rules = rules_and_dead_ends(brief, rules_budget, language);
     let Brief { recalled, last_session, .. } = brief;
     let section = |english, chinese, lines| {
@@ -142,7 +178,7 @@ fn write(brief: &Brief, rules_budget: Size, now: Timestamp, language: Language) 
     let sections = [
         section("Task board", "任务看板", recalled.tasks.clone()),
         section("Active blockers", "未解决的阻碍", lines(&recalled.blockers)),
-        section("Decided this week", "本周的决策", lines(&recalled.decisions)),
+        section("Decisions", "决策", lines(&recalled.decisions)),
         section("The user's preferences", "用户偏好", lines(&of_user)),
         section("Preferences that a model noted", "模型记下的偏好", lines(&of_model)),
         section("Facts and procedures", "事实与步骤", lines(&recalled.facts)),
@@ -150,7 +186,7 @@ fn write(brief: &Brief, rules_budget: Size, now: Timestamp, language: Language) 
     ];
     let has_items = sections.iter().any(|section| !section.items.is_empty());
     if facts.is_empty() && rules.is_empty() && !has_items {
-        return String::new();
+        return Worded { text: String::new(), has_all_memories: true };
     }
     let opening = tr!(
         language,
@@ -158,8 +194,25 @@ fn write(brief: &Brief, rules_budget: Size, now: Timestamp, language: Language) 
         "[AUTO-HANDOFF] 来自之前的会话。只在用户要求时才接着做旧的工作；`handoff resume` 给出其状态，`handoff search 关键词` 可查更多。"
     );
     let head = [vec![opening], facts].concat().join("\n");
-    let body = compose(&sections, BUDGET.minus(Size::of(&head)), 0, None).text;
-    format!("{head}\n{rules}{body}").trim_end().to_owned()
+    let room = budget.minus(Size::of(&head)).minus(Size::of(&rules)).minus(LAST_LINE);
+    let body =
+        compose(&sections, Size { units: room.units.max(budget.units / 4), ..room }, 0, None);
+    let count: usize = body.left_out.iter().map(|(_, count)| count).sum();
+    let rest = match count {
+        0 => String::new(),
+        _ if recalled.is_partial => tr!(
+            language,
+            "Not shown: more than {count}. `handoff search WORDS` finds them.",
+            "另有 {count} 条以上未列出，可用 `handoff search 关键词` 查找。"
+        ),
+        _ => tr!(
+            language,
+            "Not shown: {count}. `handoff search WORDS` finds them.",
+            "另有 {count} 条未列出，可用 `handoff search 关键词` 查找。"
+        ),
+    };
+    let text = format!("{head}\n{rules}{}{rest}", body.text).trim_end().to_owned();
+    Worded { text, has_all_memories: count == 0 && !recalled.is_partial }
 }
 
 fn rules_and_dead_ends(brief: &Brief, budget: Size, language: Language) -> String {

@@ -1,12 +1,15 @@
-//! Asks a model which words of one message are a rule, and verifies each quotation of its reply.
+//! Asks a model which words of one message are a rule or a lasting fact, and verifies each quotation of its reply.
 
 use handoff_agents::model::{NoReply, Reach};
 use handoff_base::text;
+use handoff_memory::Kind;
 use handoff_rules::reading::{Effect, FoundRule, Lasts, Reading, Ruling, find_quotation};
 use handoff_rules::voice::{self, OwnWords};
-use handoff_rules::{EARLIER_SESSION, Quote};
+use handoff_rules::{EARLIER_SESSION, Quote, memory_request};
+use handoff_session::event::is_our_command;
 use handoff_session::record::Record;
 use handoff_session::record::exchange::{Message, MessageKind, Step};
+use handoff_session::record::notes::NOTE_UNITS;
 use serde::Deserialize;
 
 use super::asker::{Asker, tagged};
@@ -21,6 +24,7 @@ const RULE_UNITS: usize = 160;
 const GLOSS_UNITS: usize = 240;
 const MAX_RULES_SHOWN: usize = 80;
 const MAX_RULES_FOUND: usize = 100;
+const MAX_FACTS: usize = 12;
 
 #[derive(Deserialize)]
 pub(super) struct Reply {
@@ -28,6 +32,22 @@ pub(super) struct Reply {
     rules: Vec<QuotedRule>,
     #[serde(default)]
     changes: Vec<QuotedChange>,
+    #[serde(default)]
+    facts: Vec<QuotedFact>,
+}
+
+#[derive(Deserialize)]
+struct QuotedFact {
+    quote: String,
+    #[serde(default, rename = "type")]
+    kind: String,
+}
+
+/// The user has typed these words.
+#[derive(Debug, PartialEq)]
+pub struct Fact {
+    pub words: String,
+    pub kind: Kind,
 }
 
 #[derive(Deserialize)]
@@ -50,9 +70,11 @@ pub fn read(
     message: &Message,
     record: &Record,
     rules: &[ActiveRule],
-) -> Result<Option<Reading>, NoReply> {
+) -> Result<Option<(Reading, Vec<Fact>)>, NoReply> {
     let Some(question) = question(message, record, rules) else { return Ok(None) };
-    Ok(Some(asker.ask::<Reply>(&question, Reach::TextAlone)?.verified(message, rules)))
+    let reply: Reply = asker.ask(&question, Reach::TextAlone)?;
+    let facts = reply.facts(message);
+    Ok(Some((reply.verified(message, rules), facts)))
 }
 
 pub(super) fn question(message: &Message, record: &Record, rules: &[ActiveRule]) -> Option<String> {
@@ -93,6 +115,28 @@ pub(super) fn reply_before<'r>(message: &'r Message, record: &'r Record) -> Opti
 }
 
 impl Reply {
+    /// A message that asks to remember something is seen to by the hook or by the session's model.
+    pub(super) fn facts(&self, message: &Message) -> Vec<Fact> {
+        let own = message.own_words();
+        if message.is_picked
+            || memory_request::read(&message.text).is_some()
+            || is_our_command(&message.text)
+        {
+            return Vec::new();
+        }
+        let fact = |fact: &QuotedFact| {
+            let (words, is_pasted) = find_quotation(&fact.quote, &own)?;
+            let is_rule = |rule: &QuotedRule| {
+                rule.lasts > Lasts::Session && text::states(&rule.quote, &words)
+            };
+            let is_wanted =
+                !is_pasted && text::units(&words) <= NOTE_UNITS && !self.rules.iter().any(is_rule);
+            let kind = if fact.kind == "decision" { Kind::Decision } else { Kind::Context };
+            is_wanted.then_some(Fact { words, kind })
+        };
+        self.facts.iter().take(MAX_FACTS).filter_map(fact).collect()
+    }
+
     pub(super) fn verified(self, message: &Message, rules: &[ActiveRule]) -> Reading {
         let words = message.own_words();
         let found = |rule: &QuotedRule| {

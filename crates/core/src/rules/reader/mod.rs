@@ -2,11 +2,12 @@
 //!
 //! For each of the user's messages it asks which words are a rule (`message`). For each rule it asks
 //! once for checks (`checks`), which `acceptance` tries before they are used. It also follows edits
-//! to the imported files of instructions. A reply that is of no use changes nothing.
+//! to the imported files of instructions, and keeps long-term memory current (`memories`). A reply that is of no use changes nothing.
 
 pub(crate) mod acceptance;
 pub(crate) mod asker;
 pub(crate) mod checks;
+mod memories;
 mod message;
 #[cfg(test)]
 mod tests;
@@ -114,6 +115,7 @@ impl Reader<'_> {
             if config.guard != GuardMode::Off {
                 self.write_checks(asker)?;
             }
+            self.replace_outdated(asker)?;
         }
         // An import takes long and has a lock of its own, so the next message need not wait for it.
         drop(only_one);
@@ -170,7 +172,10 @@ impl Reader<'_> {
         rules.retain(|rule| {
             !rule.is_lifted && rule.message.is_none_or(|stated| stated < message.number)
         });
-        let Some(reading) = message::read(asker, message, &record, &rules)? else { return Ok(()) };
+        let Some((reading, facts)) = message::read(asker, message, &record, &rules)? else {
+            return Ok(());
+        };
+        self.keep_facts(&facts)?;
         let has_plain_rule =
             record.conversation.rules.iter().any(|it| it.quote.message == message.number);
         if reading.rules.is_empty() && reading.rulings.is_empty() && !has_plain_rule {

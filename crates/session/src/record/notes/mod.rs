@@ -76,12 +76,17 @@ impl Notes {
     /// What the user struck there stays struck here.
     pub(super) fn inherit(&mut self, earlier: &Self) {
         for old in &earlier.all {
+            let count = self.all.len();
             let is_users = old.struck_by_user().next().is_some() || old.memory.is_some();
             if is_users && self.all.iter().all(|note| note.text != old.text) {
                 let note = Note { summary: 0, after: 0, is_from_reply: false, ..old.clone() };
                 self.push(old.kind.letter(), note);
             } else if old.is_carried() && !old.is_step() {
                 self.add(Mark::Note(old.kind), &old.text, old.source, Moment::default());
+            }
+            // A note keeps its id for life, unless this session has given that to another.
+            if self.all.len() > count && !old.is_step() && self.get(&old.id).is_none() {
+                self.all[count].id.clone_from(&old.id);
             }
         }
     }

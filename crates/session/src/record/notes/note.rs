@@ -47,6 +47,8 @@ pub enum Source {
     Model,
     /// A release up to 0.3.0 picked it out of prose. The user can read it, and no model is given it.
     Record,
+    /// It is a memory that follows a file of the repository. No session stores this.
+    Repository,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use handoff_tests::{Ran, World, assert_has, assert_lacks, plugin, section};
 
 use super::{found, root};
 
-fn as_model(world: &World, session: &Simulated<'_>, arguments: &[&str]) -> Ran {
+pub(super) fn as_model(world: &World, session: &Simulated<'_>, arguments: &[&str]) -> Ran {
     let mut command = world.command(plugin::staged().join("bin/handoff"));
     Ran::of(command.env("CLAUDE_CODE_SESSION_ID", &session.id).args(arguments))
 }
@@ -59,7 +59,8 @@ fn what_a_model_saved_says_so_wherever_it_is_shown() {
     assert_lacks(&brief, &["The user's preferences"]);
     later.say("Add a footer.");
     later.reply("Done.");
-    let recalled = later.say("How is the walrus exporter deployed from the quartz runner?");
+    let recalled = Simulated::with_id(&world, "no-brief")
+        .say("How is the walrus exporter deployed from the quartz runner?");
     assert_has(&recalled, &["PROCEDURE (saved by a model)"]);
     assert_has(&later.compact("Work went on."), &[tabs]);
 

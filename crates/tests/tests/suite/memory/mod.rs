@@ -5,6 +5,8 @@ mod commands;
 mod forgetting;
 mod in_session;
 mod own_memory;
+mod reminders;
+mod saying_once;
 mod search;
 mod store;
 mod sync;
@@ -64,7 +66,7 @@ pub fn everything(world: &World) -> String {
     handoff_tests::files_below(&root(world)).iter().map(|file| world.read(file)).collect()
 }
 
-fn varying() -> Vec<(&'static str, &'static str)> {
+pub fn varying() -> Vec<(&'static str, &'static str)> {
     let times = r"20\d\d-\d\d-\d\d([T ]\d\d:\d\d(:\d\dZ)?)?";
     vec![
         (times, "{time}"),

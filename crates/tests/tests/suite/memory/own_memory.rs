@@ -77,3 +77,28 @@ fn doctor_reports_a_full_index_dead_links_and_unlisted_files() {
         &["is full", "--rule"],
     );
 }
+
+#[test]
+fn what_claude_code_does_not_load_is_in_the_brief() {
+    let text = "I prefer early returns";
+    for (file, excludes, is_given) in [
+        (text.to_owned(), json!([]), false),
+        (format!("<!--\n{text}\n-->\n# Notes"), json!([]), true),
+        (text.to_owned(), json!(["**/CLAUDE.md"]), true),
+        (text.to_owned(), json!(["**/{CLAUDE,AGENTS}.md"]), true),
+        (text.to_owned(), json!(["**/other/CLAUDE.md"]), false),
+    ] {
+        let world = World::new();
+        remember(&world, text, &[]);
+        world.write("CLAUDE.md", &file);
+        world.write(
+            ".claude/settings.local.json",
+            json!({ "claudeMdExcludes": excludes }).to_string(),
+        );
+        assert_eq!(
+            Simulated::new(&world).start("startup").contains(text),
+            is_given,
+            "{file} {excludes}"
+        );
+    }
+}

@@ -2,4 +2,5 @@
 
 mod carrying;
 mod news;
+mod one_list;
 mod review;

@@ -40,11 +40,15 @@ fn the_list_and_a_note_with_its_exchange_in_both_languages() {
             printed.push(format!("$ {}\n{}", command.join(" "), world.handoff(command).ok()));
         }
     }
-    insta::assert_snapshot!(world.steady(&printed.join("\n")));
+    insta::with_settings!({ filters => vec![(r"20\d\d-\d\d-\d\d", "{day}")] }, {
+        insta::assert_snapshot!(world.steady(&printed.join("\n")));
+    });
+    let mut value = note(&world, "V1");
+    assert!(value["timestamp"].take().is_string());
     assert_eq!(
-        note(&world, "V1"),
+        value,
         json!({ "id": "V1", "kind": "value", "text": "Staging is on port 8443", "source": "model",
-            "status": "active", "message": 3, "summary": 1 })
+            "status": "active", "message": 3, "summary": 1, "scope": "session", "timestamp": null, "missing_files": null })
     );
     assert_eq!(world.handoff(&["show", "F1", "--json"]).json()["exchange"], 2);
 }
@@ -143,7 +147,7 @@ fn whatever_ends_a_kept_note_ends_its_memory() {
 #[test]
 fn a_mistake_names_the_next_step_and_a_secret_is_not_stored() {
     let world = World::new();
-    assert_has(&world.handoff(&["notes"]).failed(), &["no session", "--session"]);
+    assert_has(&world.handoff(&["notes"]).ok(), &["no notes here yet"]);
     session(&world);
     assert_has(&world.handoff(&["notes", "drop", "D9"]).failed(), &["D9", "`handoff notes`"]);
     assert_has(&world.handoff(&["notes", "edit", "D1", " "]).failed(), &["give the new text"]);

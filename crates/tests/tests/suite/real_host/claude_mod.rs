@@ -143,17 +143,17 @@ fn in_the_pane_a_note_is_dropped_edited_and_kept_by_keyboard() {
             claude.send("/compact", []);
             claude.wait_for("Compacted");
             claude.send("/handoff-notes", []);
-            assert_lacks(&claude.wait_for("R1: your words"), &["V15"]);
+            assert_lacks(&claude.wait_for("R1: This session; your words"), &["V15"]);
             claude.press("k");
             claude.wait_for("R1 is now the long-term memory");
-            for number in 1..=14 {
+            for number in 2..=14 {
                 claude.press("Down");
-                claude.wait_for(&format!("V{number}: noted by the model"));
+                claude.wait_for(&format!("V{number}: This session; noted by the model"));
             }
             claude.press("d");
             claude.wait_for("Dropped V14");
             claude.press("Up");
-            claude.wait_for("V13: noted by the model");
+            claude.wait_for("V13: This session; noted by the model");
             claude.press("Enter");
             claude.wait_for("[ back ]");
             ["Tab", "Tab", "Enter"].into_iter().for_each(|key| claude.press(key));

@@ -148,3 +148,26 @@ fn a_cause_that_one_session_found_reaches_the_model_when_the_next_is_asked_about
         assert_eq!(again.matches("[AUTO-HANDOFF recall]").count(), 1);
     });
 }
+
+#[test]
+fn the_brief_and_promote_agree_with_claude_code_on_what_it_loads() {
+    isolated(|| {
+        let world = world();
+        let texts = ["I prefer early returns", "I prefer short names", "We queue jobs in SQLite"];
+        world.write("CLAUDE.md", format!("# Notes\n\n<!-- {} -->\n", texts[0]));
+        world.write(".claude/rules/style.md", texts[1]);
+        let settings =
+            json!({ "claudeMdExcludes": ["**/rules/*.md"], "autoMemoryDirectory": "~/moved" });
+        world.write(".claude/settings.json", settings.to_string());
+        let ids = texts.map(|text| remember(&world, text, &[]));
+        assert_has(&world.handoff(&["promote", &ids[2]]).ok(), &["moved"]);
+        let request = start(&world).ask("Hello.").text();
+        let (before, brief) = request.split_once("[AUTO-HANDOFF] From earlier").unwrap();
+        let brief = brief.split("</system-reminder>").next().unwrap();
+        assert_has(brief, &texts[..2]);
+        assert_lacks(brief, &texts[2..]);
+        assert_lacks(before, &texts[..2]);
+        assert_has(&request, &texts[2..]);
+        assert_eq!(texts[..2].iter().map(|text| request.matches(text).count()).sum::<usize>(), 2);
+    });
+}

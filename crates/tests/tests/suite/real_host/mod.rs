@@ -28,6 +28,7 @@ mod install;
 mod marketplace;
 mod mcp;
 mod memory;
+mod one_memory;
 mod permissions;
 mod quick;
 mod report;

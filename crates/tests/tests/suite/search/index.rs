@@ -13,7 +13,7 @@ use crate::memory::{found, hits, remember};
 fn one_that_is_lost_or_damaged_is_built_again() {
     let world = World::new();
     leak_session(&world);
-    let (path, before) = (world.data().join("cache-2.db"), hits(&world, &["thumbnail"]));
+    let (path, before) = (world.data().join("cache-3.db"), hits(&world, &["thumbnail"]));
     let sound = fs::read(&path).unwrap();
     for content in [None, Some(b"no database".repeat(900)), Some(sound[..sound.len() / 2].to_vec())]
     {
@@ -85,7 +85,7 @@ fn a_build_that_is_killed_again_and_again_loses_nothing() {
     claude.compact("Work went on.");
     claude.say("The last pelican, in other words entirely.");
     let before = hits(&world, &["pelican"]);
-    fs::remove_file(world.data().join("cache-2.db")).unwrap();
+    fs::remove_file(world.data().join("cache-3.db")).unwrap();
     for round in 1..=15 {
         let mut search = world.command(plugin::staged().join("bin/handoff"));
         let mut search = search.args(["search", "pelican"]).stdout(Stdio::null()).spawn().unwrap();
@@ -121,6 +121,6 @@ fn it_follows_files_rewinds_and_calls_and_is_not_written_where_we_are_off() {
 
     claude.fire("SessionEnd", json!({}));
     world.handoff(&["config", "off"]).ok();
-    fs::remove_file(world.data().join("cache-2.db")).unwrap();
+    fs::remove_file(world.data().join("cache-3.db")).unwrap();
     assert_eq!((found(&world, &["albatross"], "source").len(), &*index_bytes(&world)), (1, ""));
 }

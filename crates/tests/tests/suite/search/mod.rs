@@ -25,5 +25,5 @@ fn leak_session(world: &World) -> Simulated<'_> {
 }
 
 fn index_bytes(world: &World) -> String {
-    world.read(world.data().join("cache-2.db")).to_lowercase()
+    world.read(world.data().join("cache-3.db")).to_lowercase()
 }

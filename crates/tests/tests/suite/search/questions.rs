@@ -3,7 +3,7 @@ use handoff_tests::{World, assert_has, assert_lacks};
 use serde_json::json;
 
 use super::{CAUSE, ended, leak_session};
-use crate::memory::{found, hits, remember};
+use crate::memory::{backdate, found, hits, remember};
 
 #[test]
 fn a_question_gets_the_passage_that_answers_with_its_speaker_and_session() {
@@ -128,4 +128,62 @@ fn show_opens_the_conversation_around_a_hit_and_pages_through_all_of_it() {
     for number in 0..150 {
         assert_eq!(all.matches(&format!("ledger{number}x")).count(), 1, "{number}");
     }
+}
+
+#[test]
+fn accents_and_korean_particles_do_not_hide_a_word() {
+    let world = World::new();
+    ended(&world, "earlier0", "Go on.", "The café menu is cached. 데이터베이스는 Redis를 씁니다.");
+    let id = remember(&world, "Ünal's résumé parser; 배포는 화요일에 합니다", &[]);
+    for query in ["cafe", "CAFÉ", "데이터베이스", "데이터베이스를", "redis"] {
+        assert_eq!(found(&world, &[query], "session"), ["earlier0"], "{query}");
+    }
+    for query in ["resume", "unal", "배포", "배포가"] {
+        assert_eq!(found(&world, &[query], "id"), [&*id], "{query}");
+    }
+}
+
+#[test]
+fn yesterday_and_a_month_end_where_they_end() {
+    let world = World::new();
+    leak_session(&world);
+    let yesterday = chrono::Utc::now() - chrono::Duration::days(1);
+    let [old, recent, _] =
+        ["We chose Redis", "We chose Kafka", "We chose NATS"].map(|it| remember(&world, it, &[]));
+    backdate(&world, &old, "2026-02-10");
+    backdate(&world, &recent, &yesterday.to_rfc3339());
+    for query in ["what did we decide yesterday?", "what did I do yesterday"] {
+        assert_eq!(found(&world, &[query], "id"), [&*recent], "{query}");
+    }
+    for query in ["decisions in February 2026", "2026年2月决定了什么"] {
+        assert_eq!(found(&world, &[query], "id"), [&*old], "{query}");
+    }
+    assert_eq!(found(&world, &["what did I work on in March 2026?"], "session"), ["leak0000"]);
+}
+
+#[test]
+fn a_memory_with_half_of_the_words_comes_before_talk_with_all_of_them() {
+    let world = World::new();
+    ended(&world, "earlier0", "Go on.", "I staged the change, and it addresses the review.");
+    let id = remember(&world, "Staging is at kiln.internal", &[]);
+    assert_eq!(found(&world, &["staging address"], "id")[0], id);
+}
+
+#[test]
+fn a_hit_says_how_to_reopen_its_session_also_after_its_worktree_is_removed() {
+    let world = World::new().in_git();
+    world.git(&["worktree", "add", "../side"]);
+    let side =
+        Simulated { project: world.root.join("side"), ..Simulated::with_id(&world, "side0000") };
+    side.say("Build the quince report.");
+    side.reply("Built.");
+    let reopen = || found(&world, &["quince"], "reopen");
+    assert!(
+        reopen()[0].starts_with("cd ") && reopen()[0].ends_with(" && claude --resume side0000")
+    );
+    world.git(&["worktree", "remove", "../side"]);
+    assert_eq!(reopen(), ["handoff resume side0000"]);
+    std::fs::remove_file(world.data().join("cache-3.db")).unwrap();
+    assert_eq!(reopen(), ["handoff resume side0000"]);
+    assert_has(&world.handoff(&["resume", "side0000"]).ok(), &["quince"]);
 }

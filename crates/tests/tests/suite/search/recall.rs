@@ -97,7 +97,7 @@ fn a_closed_memory_or_a_dropped_note_does_not_come_back_even_from_the_talk() {
 }
 
 #[test]
-fn it_stays_within_800_characters_and_quotes_no_file_or_output() {
+fn it_stays_within_3200_characters_and_quotes_no_file_or_output() {
     let world = World::new();
     for number in 0..4 {
         let filler = String::from_iter((0..90).map(|word| format!("detail{number}x{word} ")));
@@ -109,11 +109,35 @@ fn it_stays_within_800_characters_and_quotes_no_file_or_output() {
         );
     }
     let told = recalled(&world, "later000", QUESTION);
-    assert!(told.contains("memory leak") && told.chars().count() <= 800, "{told}");
+    assert!(told.contains("memory leak") && told.chars().count() <= 3_200, "{told}");
 
     world.write("CLAUDE.md", "The pelican feeder must upload its keys.");
     let claude = Simulated::new(&world);
     claude.bash("cat NOTES", "The pelican feeder must upload its keys.");
     claude.reply("Read.");
     assert_lacks(&recalled(&world, "later001", "What must the pelican feeder upload?"), &["keys"]);
+}
+
+#[test]
+fn a_reply_comes_with_its_question_and_a_question_never_comes_alone() {
+    let world = World::new();
+    let filler = "I looked at the queue and at the scheduler. ".repeat(30);
+    ended(&world, "earlier0", "Why is the nightly job slow?", &format!("{filler}{CAUSE}"));
+    let told = recalled(&world, "later000", "Which entries did the thumbnail cache never evict?");
+    assert_has(&told, &["\"Why is the nightly job slow? ⏎ assistant: …", CAUSE]);
+
+    let unanswered = Simulated::with_id(&world, "unanswer");
+    unanswered.say("Where does the pelican feeder upload its keys?");
+    unanswered.fire("SessionEnd", serde_json::json!({}));
+    assert_eq!(recalled(&world, "later001", "Where does the pelican feeder upload its keys?"), "");
+}
+
+#[test]
+fn a_fact_that_no_model_saved_answers_a_later_question() {
+    let world = World::new();
+    ended(&world, "earlier0", "Fix the footer. By the way, staging is at kiln.internal.", "Done.");
+    ended(&world, "earlier1", "改一下价格页，计费这块归王芳负责", "好的。");
+    assert_has(&recalled(&world, "later000", "whats the staging address"), &["kiln.internal"]);
+    assert_has(&recalled(&world, "later001", "计费是谁负责的？"), &["王芳"]);
+    assert_eq!(recalled(&world, "later002", "Can you deploy to staging?"), "");
 }
