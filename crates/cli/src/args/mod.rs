@@ -59,7 +59,7 @@ pub enum Command {
     Resume(Resume),
     /// Start another agent in this worktree, with the newest state of the work from any agent
     To(agents::To),
-    /// List the rules and notes that a session carries through its compactions, or change one
+    /// List the rules, notes and memories that hold here, or change one
     Notes(notes::Notes),
     /// List the rules that hold here and what is checked of each, or add, try or import one
     Rules(rules::Rules),

@@ -19,9 +19,9 @@ pub struct Notes {
 
 #[derive(Subcommand)]
 pub enum Change {
-    /// Stop carrying a note, even if a later summary repeats it
+    /// End a rule, note or memory, even if a later summary repeats it
     Drop { id: String },
-    /// Put your own words in place of a note's
+    /// Put your own words in place of an item's
     Edit {
         id: String,
         #[arg(required = true)]

@@ -44,11 +44,16 @@ impl Snapshot {
 
     /// Returns only the newest of each sort, if the store is large and has had no file added or replaced since.
     pub fn load_recent(env: &Environment) -> Option<Self> {
-        Self::read(env, "recent_memories", |snapshot| {
-            snapshot.count > SMALL_STORE
-                && snapshot.index == index_stamp(&snapshot.root)
-                && snapshot.folders == folder_stamps(&snapshot.root)
-        })
+        Self::read(env, "recent_memories", |it| it.count > SMALL_STORE && it.has_same_files())
+    }
+
+    /// Returns all of a small store, if it has had no file added or replaced since.
+    pub fn load_unchanged(env: &Environment) -> Option<Self> {
+        Self::read(env, "memories", |it| it.count <= SMALL_STORE && it.has_same_files())
+    }
+
+    fn has_same_files(&self) -> bool {
+        self.index == index_stamp(&self.root) && self.folders == folder_stamps(&self.root)
     }
 
     fn read(env: &Environment, table: &str, is_usable: impl Fn(&Self) -> bool) -> Option<Self> {

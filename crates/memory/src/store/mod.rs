@@ -89,6 +89,13 @@ impl<'a> Store<'a> {
         Ok(Self { cached, is_unchecked: true, is_only_recent: true, ..Self::unread(env) })
     }
 
+    /// Does the same as `open_recent`, but does not look at each file of a small store either. A prompt
+    /// has no time for that.
+    pub fn open_unchecked(env: &'a Environment) -> Result<Self> {
+        let Some(cached) = Snapshot::load_unchanged(env) else { return Self::open_recent(env) };
+        Ok(Self { cached, is_unchecked: true, ..Self::unread(env) })
+    }
+
     pub fn is_only_recent(&self) -> bool {
         self.is_only_recent
     }

@@ -6,7 +6,7 @@ use handoff_base::text::terms::Terms;
 use handoff_memory::store::Store;
 use handoff_memory::store::deleted::Trace;
 
-use super::Recall;
+use super::{MIN_SCORE_SHARE, Recall};
 use crate::index::Origin;
 use crate::index::key::Part;
 use crate::passage::{self, Role};
@@ -62,15 +62,31 @@ impl Recall<'_> {
         };
         let is_closed_note = format!("role = {}", Role::ClosedNote as u8);
         let notes = self.index.passages_where(&is_closed_note, origin.keys(Part::Notes))?;
-        let store = Store::open_recent(self.session.env)?;
+        let closed = self.closed_memories()?;
         // A hook has no time to blank what quotes a memory whose file was just deleted.
-        if Trace::all(store.env).iter().any(|trace| trace.may_concern(&origin.name, text)) {
+        if Trace::all(self.session.env).iter().any(|trace| trace.may_concern(&origin.name, text)) {
             return Ok(true);
         }
-        let mut closed =
+        Ok(notes.iter().map(|(_, note)| &note.text).chain(closed).any(|closed| says(closed)))
+    }
+
+    fn closed_memories(&self) -> Result<&[String]> {
+        if let Some(closed) = self.closed.get() {
+            return Ok(closed);
+        }
+        let store = Store::open_unchecked(self.session.env)?;
+        let closed =
             store.memories().iter().filter(|it| !it.is_active() && it.applies_to(&self.project));
-        Ok(notes.iter().any(|(_, note)| says(&note.text))
-            || closed.any(|memory| says(&memory.content)))
+        Ok(self.closed.get_or_init(|| closed.map(|memory| memory.content.clone()).collect()))
+    }
+
+    /// Returns whether the conversation in the context is about the same thing as `best` are.
+    pub(super) fn is_in_hand(&self, best: &[Scored]) -> Result<bool> {
+        let Some(own) = self.index.origin_named(&self.session.id)? else { return Ok(false) };
+        let min_score = best.first().map_or(0.0, |top| top.score * MIN_SCORE_SHARE);
+        Ok(best.iter().any(|it| {
+            it.key.origin() == own.id && it.score >= min_score && self.is_in_context(&own, it)
+        }))
     }
 }
 

@@ -4,6 +4,7 @@
 mod context;
 mod subject;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
 
@@ -50,6 +51,8 @@ struct Recall<'a> {
     config: &'a Config,
     index: &'a Index,
     project: Project,
+    /// These are the words of the memories that no longer hold.
+    closed: OnceCell<Vec<String>>,
 }
 
 /// The hits are noted, and never given to this session again.
@@ -65,7 +68,7 @@ pub fn at_prompt(session: &Session<'_>, config: &Config, prompt: &str) -> Result
     }
     let Some(index) = Index::for_hook(session.env)? else { return Ok(Vec::new()) };
     let project = Project::at(&session.state.project);
-    let recall = Recall { session, config, index: &index, project };
+    let recall = Recall { session, config, index: &index, project, closed: OnceCell::new() };
     let mut hits = match (listing, subject) {
         (Some(query), _) => recall.decisions(&query)?,
         (None, subject) => subject.map_or(Ok(Vec::new()), |subject| recall.find(&subject))?,
@@ -116,12 +119,18 @@ impl Recall<'_> {
         let log_file = self.session.folder.join("recalled");
         let log = store::read_text_lossy(&log_file)?.unwrap_or_default();
         let mut new_lines = String::new();
-        for scored in ranking.best()? {
+        let best = ranking.best()?;
+        let form = if subject.form > Form::Aside && self.is_in_hand(&best)? {
+            Form::Aside
+        } else {
+            subject.form
+        };
+        for scored in best {
             let is_free = |key: Key| !shown.iter().any(|keys| keys.contains(&key));
-            let is_strong = is_strong(&ranking, subject.form, &scored);
+            let is_strong = is_strong(&ranking, form, &scored);
             let is_wanted = match min_score {
                 Some(min_score) => scored.score >= min_score,
-                None => is_strong || is_stated(&ranking, subject.form, &scored),
+                None => is_strong || is_stated(&ranking, form, &scored),
             };
             if !is_wanted || !is_free(scored.key) {
                 continue;
@@ -258,7 +267,8 @@ fn is_stated(ranking: &Ranking<'_>, form: Form, scored: &Scored) -> bool {
         Form::Open if is_written_down || is_users_word => has_enough(),
         Form::Open => is_plain_match(ranking, &scored.has_term),
         Form::Closed | Form::Aside if is_written_down => has_enough(),
-        Form::Closed | Form::Aside => is_users_word && is_plain_match(ranking, &has),
+        Form::Closed => is_users_word && is_plain_match(ranking, &has),
+        Form::Aside => false,
         Form::Statement => is_written_down && is_plain_match(ranking, &has),
     }
 }

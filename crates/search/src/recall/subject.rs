@@ -21,18 +21,21 @@ const OPEN_WORDS: &[&str] = &[
     "remind_me|you_remember|you_recall",
     "什么|哪|多少|谁|为啥|怎么|如何|几点|几号|还记得",
 ];
-/// These put a request or a proposal in the form of a question.
+/// These ask for work or for an opinion in the form of a question.
 const REQUEST_WORDS: &[&str] = &[
     "^can|could|would|will you !remind|tell|remember|recall",
     "^can|could|should|shall we|i",
     "what|how about",
-    "what_if|why_not|帮我|能不能|要不要|怎么样",
+    "you_think|thoughts|how_would|what_next|whats_next|what_if|why_not|帮我|能不能|要不要|怎么样",
 ];
 /// These tie any question to what has just been said.
 const POINTING_WORDS: &[&str] = &["these|those", "this|that $"];
-/// A question for yes or no is also tied to it by these.
-const FOLLOWING_WORDS: &[&str] =
-    &["this|that|it|they|them|you|now|这|那", "^and|but|so|or|also|ok|okay|hmm|ah"];
+/// A question for yes or no is also tied to it by these, and by lacking its verb.
+const FOLLOWING_WORDS: &[&str] = &["this|that|it|they|them|you|now|这|那"];
+const CLOSED_WORDS: &[&str] = &[
+    "^is|are|was|were|do|does|did|has|have|can|could|should|must|may|will",
+    "吗|是不是|有没有|是否",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Form {
@@ -104,7 +107,7 @@ fn form_of(sentence: &str) -> Form {
         if has(POINTING_WORDS) { Form::Aside } else { Form::Open }
     } else if !sentence.trim_end().ends_with(['?', '？', '吗']) {
         Form::Statement
-    } else if has(POINTING_WORDS) || has(FOLLOWING_WORDS) {
+    } else if has(POINTING_WORDS) || has(FOLLOWING_WORDS) || !has(CLOSED_WORDS) {
         Form::Aside
     } else {
         Form::Closed

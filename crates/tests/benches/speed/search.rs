@@ -1,4 +1,4 @@
-//! Times search and the prompt hook over a long history.
+//! Times search, and the hooks that recall from it, over a long history with many memories.
 
 use std::time::Instant;
 
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::measure::{medians, peak_megabytes, prepared_medians};
 
 const RUNS: usize = 41;
+const MEMORIES: usize = 1_000;
 const PROJECTS: usize = 20;
 const VOCABULARY: f64 = 60_000.0;
 const CAUSE: &str = "The gallery worker leaked memory because its thumbnail cache never evicted.";
@@ -28,6 +29,7 @@ pub fn run() {
         let world = World::new().in_git();
         let mut writer = Writer(1);
         let bytes: usize = (0..sessions).map(|number| writer.session(&world, number)).sum();
+        (0..MEMORIES).for_each(|number| writer.memory(&world, number));
         let started = Instant::now();
         assert!(world.handoff(&["search", "thumbnail cache"]).ok().contains(CAUSE));
         let size = world.data().join("cache-3.db").metadata().unwrap().len() >> 20;
@@ -60,20 +62,54 @@ fn time_all(world: &World, sessions: usize) {
     }
     let claude = Simulated::new(world);
     let told = world.data().join("sessions").join(&claude.id).join("recalled");
-    let forget = || _ = std::fs::remove_file(&told);
+    // A heavy user's log of edits is always full.
+    let edits = format!("{0:016x} {0:016x}\n", 0).repeat(2_000);
+    let forget = || {
+        _ = std::fs::remove_file(&told);
+        world.write(world.data().join("edits-1.txt"), &edits);
+    };
     let question = "Why did the gallery worker leak memory?";
     assert!(claude.say(question).contains(CAUSE));
     let request = "Change the session handler so that the client gets a cached response, and add a test for the token query.";
     let call = json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "tool_response": { "stdout": "ok" } });
+    let edit = |name: &str| json!({ "tool_name": "Edit", "tool_input": { "file_path": world.project.join(name) }, "tool_response": {} });
+    let error = "Exit code 1\nerror: the walrus index of shard 7 has not been built yet";
+    let failure =
+        json!({ "tool_name": "Bash", "tool_input": { "command": "make" }, "error": error });
+    let unanswered = "Which handler of the client returns the zanzibar token for a query?";
     for (name, event, fields) in [
         ("A prompt that recalls", "UserPromptSubmit", json!({ "prompt": question })),
-        ("A prompt of frequent words", "UserPromptSubmit", json!({ "prompt": request })),
+        ("A question of frequent words", "UserPromptSubmit", json!({ "prompt": unanswered })),
+        ("A request of frequent words", "UserPromptSubmit", json!({ "prompt": request })),
         ("A tool call", "PostToolUse", call),
+        ("A failed call", "PostToolUseFailure", failure),
+        ("The first edit of a file", "PostToolUse", edit("src/other.rs")),
+        ("The same, if a memory names it", "PostToolUse", edit("src/module500.rs")),
     ] {
         let payload = claude.payload(event, fields).to_string().into_bytes();
         let times = prepared_medians(&forget, &mut claude.hook(event), &mut cat(), &payload, RUNS);
         forget();
         row(name, times, peak_megabytes(&claude.hook(event), &payload));
+    }
+    let next = Simulated::with_id(world, "a-new-session");
+    let payload =
+        next.payload("SessionStart", json!({ "source": "startup" })).to_string().into_bytes();
+    let times = medians(&mut next.hook("SessionStart"), &mut cat(), &payload, RUNS);
+    row("A session's start", times, peak_megabytes(&next.hook("SessionStart"), &payload));
+    let content = "TAX_RATE_PERCENT = 19\n";
+    claude.call(
+        "Write",
+        json!({ "file_path": world.write("tax.py", content), "content": content }),
+        Ok(json!({})),
+    );
+    for words in ["why tax.py:1", "notes", "show module500.rs"] {
+        let mut command = world.command(plugin::staged().join("bin/handoff"));
+        command.args(words.split(' '));
+        row(
+            &format!("`{words}`"),
+            medians(&mut command, &mut cat(), b"", RUNS),
+            peak_megabytes(&command, b""),
+        );
     }
     let payload = claude.payload("Stop", json!({})).to_string().into_bytes();
     let turn = || _ = (claude.say("Go on."), claude.bash("make", "ok"));
@@ -138,6 +174,20 @@ impl Writer {
             text += if index % 14 == 0 { ". " } else { " " };
         }
         text
+    }
+
+    /// Every one is of the project, and one in ten names a file.
+    fn memory(&mut self, world: &World, number: usize) {
+        let folder = ["decisions", "context", "procedures", "notes"][number % 4];
+        let mut text = self.text(20);
+        if number.is_multiple_of(10) {
+            let name = format!("src/module{number}.rs");
+            world.write(&name, "");
+            text += &name;
+        }
+        let project = world.project.file_name().unwrap().to_str().unwrap();
+        let file = format!(".claude-memories/{folder}/{}.md", uuid::Uuid::new_v4());
+        world.write(world.home.join(file), format!("**Project**: {project}\n\n{text}\n"));
     }
 
     /// Writes a session that has ended, as the hooks store one. Returns its bytes.

@@ -173,9 +173,13 @@ fn note_start(finder: &StateFinder<'_, '_>, has_all_memories: bool) {
 /// Gathers what holds in every session here.
 fn project_brief(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Brief {
     let StateFinder { env, project, .. } = *finder;
-    let kept = problems::or_log(env, kept::load(env, project)).unwrap_or_default();
     let worker = Worker::in_session(env, finder.current.or(env.session_id()));
-    let recalled = briefing::recall(env, &worker, project, language);
+    // Each of the two looks at every memory's file.
+    let (kept, recalled) = std::thread::scope(|scope| {
+        let kept = scope.spawn(|| problems::or_log(env, kept::load(env, project)));
+        let recalled = briefing::recall(env, &worker, project, language);
+        (kept.join().ok().flatten().unwrap_or_default(), recalled)
+    });
     let describer = Describer { language, project };
     let repeated = dead_ends::repeated(env, project);
     let rules = rule_lines(&active::rules(own, &kept, project), language);

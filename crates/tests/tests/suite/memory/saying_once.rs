@@ -41,7 +41,7 @@ fn a_model_says_by_id_what_a_new_memory_replaces_within_its_authority() {
     let global = remember(&world, "Staging is always read-only", &["--global"]);
     remember(&world, "The wiki is at wiki.internal", &[]);
     let rule = world.handoff(&["rules", "add", "Ask before you deploy", "--json"]).json();
-    let ids = [&old, &global, rule["memory"].as_str().unwrap()].map(|id| &id[..8]);
+    let ids = [&old, &global, rule[0]["memory"].as_str().unwrap()].map(|id| &id[..8]);
     world.model_answers("replace", "new.internal", &json!({ "replaces": ids }));
     let claude = Simulated::new(&world);
     claude.say("Remember: staging is now at new.internal");
