@@ -28,7 +28,7 @@ const MAX_MEMORY_UNITS: usize = 20_000;
 const MAX_ANCHOR_AGE_SECONDS: i64 = 3 * 86_400;
 
 /// What is not given is worked out from `text`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Draft<'a> {
     pub text: &'a str,
     pub kind: Option<Kind>,
@@ -82,6 +82,19 @@ impl Store<'_> {
         let same = copies.find(|other| draft.kind.is_none() || other.kind == new.kind).cloned();
         if same.iter().chain(&old).any(|memory| self.is_stale(memory)) {
             return self.reload().and_then(|()| self.remember(draft));
+        }
+        // To say an old value again after a newer one is news, and takes the place of its first saying.
+        let has_newer_rival = |same: &Memory| {
+            let newer = self.memories().iter().take_while(|it| it.id != same.id).filter(is_current);
+            !similar::rivals(&new, newer).is_empty()
+        };
+        if draft.supersedes.is_none()
+            && draft.id.is_none()
+            && let Some(same) = same.as_ref().filter(|it| {
+                !it.is_kept_rule() && it.is_by_model == new.is_by_model && has_newer_rival(it)
+            })
+        {
+            return self.remember(&Draft { supersedes: Some(&same.id), ..draft.clone() });
         }
         let mut rivals = Vec::new();
         let mut writings = Vec::new();

@@ -62,8 +62,10 @@ pub fn rivals<'a>(memory: &Memory, others: impl Iterator<Item = &'a Memory>) -> 
         let (theirs, their_choices, their_subject) = claim(other);
         let shared = ours.shared_with(&theirs);
         let are_decisions = memory.kind == Kind::Decision && other.kind == Kind::Decision;
+        if !are_decisions && own_subject.is_some() && their_subject.is_some() {
+            return own_subject == their_subject;
+        }
         (are_decisions && choices.differs_from(&their_choices))
-            || (own_subject.is_some() && own_subject == their_subject)
             || (shared * 2 >= ours.len().max(theirs.len()) && shared >= ours.len().clamp(1, 2))
     };
     let claims = others.filter(|other| ![memory.kind, other.kind].contains(&Kind::Blocker));

@@ -49,6 +49,13 @@ const POINTING_BACK: &[&str] = &[
     "we|you|i just said|made|decided|discussed|agreed|found|used|ran",
     "刚才|刚刚|上面|上述|以上|前面说|之前说|这点|这一点|这件事|这条|^它",
 ];
+/// These ask for it in the middle or at the end of a sentence, where a model must say what is meant.
+const ASKING_IN_PASSING: &[&str] = &[
+    "want|need|like you to remember",
+    "^can|could you remember that",
+    "^make_a_note|for_future_reference",
+    "你要记住|把这个记住|把它记住",
+];
 /// With few words after them, these are no subject of a statement.
 const POINTING: &[&str] = &["^this|that|the|my|our", "^这个|那个|这些|那些|这样"];
 /// In a longer prompt, a "remember" further down is part of a task or of something pasted.
@@ -95,7 +102,30 @@ fn request_in(prompt: &str) -> Option<Request<'_>> {
         .map(|(offset, mark)| offset + mark.len());
     let mut asides =
         ends.filter(|end| !own_words[..*end].ends_with('.') || own_words[*end..].starts_with(' '));
-    asides.find_map(|start| request_at_start(own_words[start..].lines().next()?, true))
+    let last_clause = own_words.rsplit([',', '，']).next().unwrap_or_default();
+    let is_asked_in_passing = || {
+        phrase::any(ASKING_IN_PASSING, &phrase::normalize(own_words))
+            || request_at_start(last_clause, true) == Some(Request::RememberMeant)
+    };
+    let aside = asides.find_map(|start| request_at_start(own_words[start..].lines().next()?, true));
+    aside.or_else(|| is_asked_in_passing().then_some(Request::RememberMeant))
+}
+
+/// Returns the first sentence if another follows on its line, since that may be the next task.
+/// A colon shows that all of it belongs together, and a short word before a full stop may be "Dr."
+fn without_next_sentence(text: &str) -> &str {
+    let first = first_sentence(text);
+    let rest = &text[first.len()..];
+    let is_abbreviation = first.rsplit(' ').next().is_some_and(|word| {
+        word.len() <= 4 && word.starts_with(char::is_alphabetic) && word.ends_with('.')
+    });
+    let has_next =
+        rest.trim_start_matches(' ').starts_with(|it: char| it.is_uppercase() || text::is_cjk(it));
+    if has_next && !is_abbreviation && !first.contains(": ") && !first.contains('：') {
+        first
+    } else {
+        text
+    }
 }
 
 /// Returns the first paragraph, with the list or block that it introduces.
@@ -126,9 +156,8 @@ fn request_at_start(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
     if reminder.is_none() && only_points(lead, rest, is_aside) {
         return Some(Request::RememberMeant);
     }
-    if text::words(rest).nth(1).is_none() {
-        return None;
-    }
+    // One word is no statement.
+    text::words(rest).nth(1)?;
     if lead.contains([':', '：']) {
         return Some(Request::Remember(rest));
     }
@@ -141,7 +170,8 @@ fn request_at_start(mut sentence: &str, is_aside: bool) -> Option<Request<'_>> {
     let is_fact = lead.trim_end().ends_with("that") || phrase::any(STATES_A_FACT, &words);
     let is_passing = (reminder.is_some() || is_aside) && !is_lasting && !is_fact;
     let is_request = !is_passing && !phrase::matches(NOT_A_REQUEST, &words);
-    is_request.then(|| Request::Remember(after(rest, &["that"]).unwrap_or(rest)))
+    is_request
+        .then(|| Request::Remember(without_next_sentence(after(rest, &["that"]).unwrap_or(rest))))
 }
 
 /// In doubt this is true, which only leaves the saving to a model that has the conversation.
@@ -238,6 +268,11 @@ mod tests {
             "Remember what we just decided",
             "Remember that it needs the VPN",
             "Please remember all of the above.",
+            "The warehouse is WH-22, remember this",
+            "I want you to remember that refunds take 5 days",
+            "Can you remember that our VAT rate is 21%?",
+            "remember it going forward, thanks!",
+            "你要记住周五不发版",
             "记住刚才的决定",
             "记住这个",
             "记住这个方案",
@@ -261,6 +296,8 @@ mod tests {
             ("remember how to deploy: make ship", "how to deploy: make ship"),
             ("Remember that we use pnpm. Can you fix the lockfile?", "we use pnpm."),
             ("记住：端口是 8443，能改一下配置吗？", "端口是 8443"),
+            ("Remember the export is UTF-16. Now fix the test.", "the export is UTF-16."),
+            ("Remember that Dr. Wang signs releases", "Dr. Wang signs releases"),
             ("请记住我们用 SQLite", "我们用 SQLite"),
             ("别忘了：周五不发布", "周五不发布"),
         ] {

@@ -52,7 +52,10 @@ impl Rules {
     /// Takes in one message that the user typed.
     pub fn hear(&mut self, message: u32, text: &str) {
         for remark in remarks(message, text) {
-            self.hear_remark(remark);
+            // "Remember that" would tell a later session nothing.
+            if memory_request::read(&remark.quote.text) != Some(Request::RememberMeant) {
+                self.hear_remark(remark);
+            }
         }
         match (memory_request::read(text), self.just_remembered.take()) {
             (Some(Request::Remember(words)), _) => {

@@ -21,7 +21,10 @@ pub struct Failure {
 impl Failure {
     /// Returns `None` if the error only says that something failed.
     pub fn of(error: &str) -> Option<Self> {
-        let cause = diagnosis::main_cause(error).filter(|line| !diagnosis::is_verdict(line))?;
+        // A compiler's line with a code both ends the run and says why.
+        let is_coded = |line: &&str| ["error[E", "error TS"].iter().any(|code| line.contains(code));
+        let stated = || diagnosis::main_cause(error).filter(|line| !diagnosis::is_verdict(line));
+        let cause = error.lines().find(is_coded).or_else(stated)?;
         let words = words_of(&text::clip(cause, CAUSE_UNITS));
         (words.len() > 2 && words.iter().any(|word| is_telling(word))).then_some(Self { words })
     }
@@ -91,6 +94,13 @@ mod tests {
         assert!(name(one).is_some());
         let refused = |port| name(&format!("Error: connect ECONNREFUSED 127.0.0.1:{port}"));
         assert_ne!(refused(5432), refused(6379));
+        assert!(
+            name("error[E0425]: cannot find value `rate`\nerror: could not compile `shop`")
+                .is_some()
+        );
+        let typed =
+            |place| name(&format!("src/a.ts({place}): error TS2304: Cannot find name 'Foo'."));
+        assert!(typed("1,2").is_some() && typed("1,2") == typed("30,4"));
         for vague in
             ["Exit code 1", "error: test failed", "FAIL shop/pay 0.3s", "make: *** [all] Error 2"]
         {

@@ -1,7 +1,9 @@
 //! Finds the words of a query that name a `Period`, such as "yesterday" or "in February".
 
+use std::ops::Range;
+
 use anyhow::{Context, Result};
-use chrono::{Datelike, Month, Months, NaiveDate};
+use chrono::{Datelike, Duration, Month, Months, NaiveDate};
 use handoff_base::Timestamp;
 use handoff_base::text::time;
 
@@ -9,11 +11,20 @@ use crate::query::take;
 
 const DAY: i64 = 86_400;
 /// Each is listed with how many days ago it starts.
-const RECENT: [(&str, i64); 4] = [
+const RECENT: [(&str, i64); 3] = [
     ("today|今天", 0),
-    ("yesterday|昨天", 1),
-    ("this week|last week|past week|recently|本周|这周|这个星期|上周|最近", 7),
-    ("this month|last month|past month|本月|这个月|上个月", 30),
+    ("this week|the last week|past week|recently|本周|这周|这个星期|最近", 7),
+    ("this month|the last month|past month|本月|这个月", 30),
+];
+const DAYS: [(&str, i64); 2] = [("day before yesterday|前天", 2), ("yesterday|昨天", 1)];
+const WEEKDAYS: [(&str, &str); 7] = [
+    ("monday", "一"),
+    ("tuesday", "二"),
+    ("wednesday", "三"),
+    ("thursday", "四"),
+    ("friday", "五"),
+    ("saturday", "六"),
+    ("sunday", "日"),
 ];
 /// "May" and "march" are verbs too, so a month's name needs one of these before it, or a year after.
 const BEFORE_MONTH: [&str; 4] = ["in", "during", "since", "last"];
@@ -42,6 +53,7 @@ impl Period {
         let is_named = |words: &str| {
             words.split('|').any(|word| word == when || word.strip_prefix("this ") == Some(&when))
         };
+        let of_calendar = || Some(Self::take(&mut format!(" {when} "), now)?.start);
         let counted = || {
             let (count, unit) = when.split_at(when.find(|letter: char| !letter.is_ascii_digit())?);
             let units = [
@@ -56,12 +68,13 @@ impl Period {
                 units.into_iter().find(|(name, _)| unit.trim_start().starts_with(name))?;
             Some(now.saturating_sub(count.parse::<i64>().ok()?.saturating_mul(seconds)))
         };
-        let named = RECENT.iter().find(|(words, _)| is_named(words));
+        let named = RECENT.iter().chain(&DAYS).find(|(words, _)| is_named(words));
         let moment = named
             .map(|(_, days)| days_back(*days, now))
             .or_else(counted)
             .or_else(|| time::read(&when.to_uppercase()))
-            .or_else(|| time::read(&format!("{when} 00:00")));
+            .or_else(|| time::read(&format!("{when} 00:00")))
+            .or_else(of_calendar);
         moment.map(Self::since).with_context(|| {
             format!("{when:?} is not a time; give today, week, month, 3d, 12h or 2026-03-02")
         })
@@ -71,21 +84,49 @@ impl Period {
     pub(crate) fn take(text: &mut String, now: Timestamp) -> Option<Self> {
         let is_open = ["since ", "以来"].iter().any(|word| text.contains(word));
         let period = match RECENT.iter().find(|(words, _)| take(text, words)) {
-            Some((_, 1)) => Self { start: days_back(1, now), end: days_back(0, now) },
             Some((_, days)) => Self::since(days_back(*days, now)),
-            None => take_month(text, time::date(now)?)?,
+            None => {
+                let today = time::date(now)?;
+                let days = take_days(text, today).or_else(|| take_month(text, today))?;
+                Self { start: start_of(days.start)?, end: start_of(days.end)? }
+            }
         };
         Some(if is_open { Self::since(period.start) } else { period })
     }
 }
 
+/// Takes one day, or the calendar's last week or month.
+fn take_days(text: &mut String, today: NaiveDate) -> Option<Range<NaiveDate>> {
+    let ago = |days: i64| today - Duration::days(days);
+    let into_week = i64::from(today.weekday().num_days_from_monday());
+    let weekday = (0..).zip(WEEKDAYS).find(|(_, (english, chinese))| {
+        take(text, &format!("on {english}|last {english}|since {english}|上周{chinese}"))
+    });
+    let written = text.split([' ', '?', '？']).find_map(|word| {
+        Some((word.to_owned(), NaiveDate::parse_from_str(word, "%Y-%m-%d").ok()?))
+    });
+    let day = if let Some((number, _)) = weekday {
+        ago((into_week - number - 1).rem_euclid(7) + 1)
+    } else if let Some((_, days)) = DAYS.iter().find(|(words, _)| take(text, words)) {
+        ago(*days)
+    } else if take(text, "last week|上周|上个星期") {
+        return Some(ago(into_week + 7)..ago(into_week));
+    } else if take(text, "last month|上个月") {
+        let first = today.with_day(1)?;
+        return Some(first - Months::new(1)..first);
+    } else {
+        written.filter(|(word, _)| take(text, word))?.1
+    };
+    Some(day..day.succ_opt()?)
+}
+
 /// A month without a year is the latest one that has begun.
-fn take_month(text: &mut String, today: NaiveDate) -> Option<Period> {
+fn take_month(text: &mut String, today: NaiveDate) -> Option<Range<NaiveDate>> {
     let (words, month, year) = english_month(text).or_else(|| chinese_month(text))?;
     let year = year.unwrap_or(today.year() - i32::from(month > today.month()));
     let first = NaiveDate::from_ymd_opt(year, month, 1)?;
     *text = text.replacen(&words, " ", 1);
-    Some(Period { start: start_of(first)?, end: start_of(first + Months::new(1))? })
+    Some(first..first + Months::new(1))
 }
 
 /// Returns the words that name the month, with its number and its year. A day stands for its month.
@@ -156,6 +197,13 @@ mod tests {
             ("on may 3, 2024 or so", "on or so", Some(("2024-05-01", Some("2024-06-01")))),
             ("二月份的泄漏", "的泄漏", Some(("2027-02-01", Some("2027-03-01")))),
             ("在 2025 年 11 月定的", "在 定的", Some(("2025-11-01", Some("2025-12-01")))),
+            ("last week", "", Some(("2027-03-01", Some("2027-03-08")))),
+            ("in the last week", "in", Some(("2027-03-03", None))),
+            ("上个月做了什么", "做了什么", Some(("2027-02-01", Some("2027-03-01")))),
+            ("on sunday", "", Some(("2027-03-07", Some("2027-03-08")))),
+            ("last wednesday", "", Some(("2027-03-03", Some("2027-03-04")))),
+            ("前天", "", Some(("2027-03-08", Some("2027-03-09")))),
+            ("printer 2026-02-11", "printer", Some(("2026-02-11", Some("2026-02-12")))),
             ("it may leak", "it may leak", None),
             ("每月对账", "每月对账", None),
             ("13月", "13月", None),

@@ -105,6 +105,13 @@ impl<'a> Ranking<'a> {
         self.terms.iter().zip(has).filter(|(_, has)| **has).map(|(term, _)| term.specificity).sum()
     }
 
+    /// Returns how many passages have the rarest word of the subject that is in `has`.
+    pub fn fewest_holders(&self, has: &[bool]) -> usize {
+        let found = self.terms.iter().zip(&self.lists).zip(has);
+        let specific = found.filter(|((term, _), has)| **has && term.specificity > 0.0);
+        specific.map(|((_, list), _)| list.len()).min().unwrap_or(usize::MAX)
+    }
+
     /// Returns a score that can be compared across queries and indexes. As in a cosine, it is divided
     /// by the root of the query's weight, so that a short query must match whole and a long one need not.
     pub fn strength(&self, scored: &Scored) -> f32 {

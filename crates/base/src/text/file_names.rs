@@ -1,17 +1,31 @@
 //! Finds the words of a text that have the form of a file's name or path.
 
-use super::inline;
 use crate::cache::cues::Cue;
 
 const MAX_EXTENSION_BYTES: usize = 10;
 
 /// Returns what may name a file. "Node.js" is among them, since only the disk can say that it is none.
 pub fn all(text: &str) -> impl Iterator<Item = &str> {
-    // Chinese has no spaces, so a name with Chinese in it can be told only by its backticks.
-    let spans = inline::code_spans(text).filter(|span| !span.is_ascii() && !span.contains(' '));
     let words = text.split(|letter| !is_in_path(letter));
     let words = words.map(|word| word.trim_end_matches('.').trim_start_matches("./"));
-    words.chain(spans).filter(|word| !word.starts_with("//") && is_file_like(base_name(word)))
+    words
+        .chain(with_other_letters(text))
+        .filter(|word| !word.starts_with("//") && is_file_like(base_name(word)))
+}
+
+/// Chinese has no spaces, so it is not known where a name with Chinese in it begins. That may be
+/// where its sentence or its quotation does, or at its first Latin letter.
+fn with_other_letters(text: &str) -> impl Iterator<Item = &str> {
+    let rest = if text.is_ascii() { "" } else { text };
+    let runs = rest.split(|letter: char| !is_in_path(letter) && !letter.is_alphanumeric());
+    let names = runs.filter_map(|run| {
+        let (stem, after) = run.trim_end_matches('.').rsplit_once('.')?;
+        let extension = after.split(|letter| !is_in_path(letter)).next()?;
+        Some(&run[..stem.len() + 1 + extension.len()])
+    });
+    let names =
+        names.flat_map(|name| [name, name.trim_start_matches(|letter| !is_in_path(letter))]);
+    names.filter(|name| !name.is_ascii())
 }
 
 /// Returns whether `text` names the file, by its name alone or with the end of its path.

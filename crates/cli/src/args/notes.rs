@@ -20,7 +20,11 @@ pub struct Notes {
 #[derive(Subcommand)]
 pub enum Change {
     /// End a rule, note or memory, even if a later summary repeats it
-    Drop { id: String },
+    Drop {
+        /// Its id, or a few of its words
+        #[arg(required = true)]
+        id: Vec<String>,
+    },
     /// Put your own words in place of an item's
     Edit {
         id: String,
@@ -28,5 +32,9 @@ pub enum Change {
         text: Vec<String>,
     },
     /// Make a note a long-term memory of this project
-    Keep { id: String },
+    Keep {
+        /// Its id, or a few of its words
+        #[arg(required = true)]
+        id: Vec<String>,
+    },
 }

@@ -7,10 +7,8 @@ use anyhow::{Context as _, Result, ensure};
 use handoff_base::store;
 use handoff_core::memories::{MemoryScope, NewMemory, wording};
 use handoff_memory::outcome::{Effect, MemoryOutcome};
-use handoff_session::Session;
 
-use super::notes::{self, Target};
-use crate::args::notes::Change;
+use super::notes::{self, Action, Target};
 use crate::args::{MemoryCommand, Remember};
 use crate::context::Context;
 
@@ -18,28 +16,13 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
     let memory = context.memory();
     let outcome = match command {
         MemoryCommand::Remember(arguments) => remember(context, &arguments),
-        MemoryCommand::Edit { id, text } => match notes::target(context, &id, None)? {
-            Target::Note { session, id, memory: None } => {
-                return change_note(
-                    context,
-                    *session,
-                    &id,
-                    &Change::Edit { id: id.clone(), text },
-                    out,
-                );
-            }
-            Target::Note { memory: Some(id), .. } | Target::Memory(id) if text.is_empty() => {
-                edit_in_editor(context, &id)
-            }
-            Target::Note { memory: Some(id), .. } | Target::Memory(id) => {
-                memory.approved().edit(&id, &text.join(" "))
-            }
-        },
+        MemoryCommand::Edit { id, text } => return edit(context, &id, &text, out),
         MemoryCommand::Resolve { id, fix } => memory.resolve(&id, &fix.join(" ")),
         MemoryCommand::Archive { id, successor } => memory.archive(&id, successor.as_deref()),
         MemoryCommand::Forget { id } => match notes::target(context, &id.join(" "), None)? {
-            Target::Note { session, id, memory: None } => {
-                return change_note(context, *session, &id, &Change::Drop { id: id.clone() }, out);
+            Target::Note { session, id, memory: None, .. } => {
+                let (_, receipt) = notes::change_note(context, *session, &id, Action::Drop)?;
+                return Ok(writeln!(out, "{receipt}")?);
             }
             Target::Note { memory: Some(id), .. } | Target::Memory(id) => memory.forget(&id),
         },
@@ -56,14 +39,21 @@ pub fn run(context: &Context<'_>, command: MemoryCommand, out: &mut dyn Write) -
     Ok(())
 }
 
-fn change_note(
-    context: &Context<'_>,
-    session: Session<'_>,
-    id: &str,
-    change: &Change,
-    out: &mut dyn Write,
-) -> Result<()> {
-    Ok(writeln!(out, "{}", notes::change_note(context, session, id, change)?.1)?)
+fn edit(context: &Context<'_>, words: &str, text: &[String], out: &mut dyn Write) -> Result<()> {
+    let target = notes::target_to_edit(context, words, text, None)?;
+    let text = text.join(" ");
+    let outcome = match target {
+        Target::Note { memory: Some(id), .. } | Target::Memory(id) if text.is_empty() => {
+            edit_in_editor(context, &id)?
+        }
+        Target::Note { memory: Some(id), is_linked: true, .. } | Target::Memory(id) => {
+            context.memory().approved().edit(&id, &text)?
+        }
+        note => {
+            return Ok(writeln!(out, "{}", notes::change(context, note, Action::Edit(&text))?.1)?);
+        }
+    };
+    Ok(writeln!(out, "{}", wording::outcome(&outcome, context.env.now, context.language))?)
 }
 
 fn remember(context: &Context<'_>, arguments: &Remember) -> Result<MemoryOutcome> {

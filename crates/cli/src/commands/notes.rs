@@ -3,7 +3,7 @@
 
 use std::io::Write;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use handoff_core::memories;
 use handoff_core::notes::known::{Item, Known, is_note_id};
 use handoff_core::notes::pane::Pane;
@@ -25,8 +25,17 @@ pub enum Target<'a> {
         session: Box<Session<'a>>,
         id: String,
         memory: Option<String>,
+        /// The record knows its memory. It does not for a rule that the hook saved at "remember".
+        is_linked: bool,
     },
     Memory(String),
+}
+
+#[derive(Clone, Copy)]
+pub enum Action<'a> {
+    Drop,
+    Edit(&'a str),
+    Keep,
 }
 
 /// `show --json` prints this of a note.
@@ -40,53 +49,72 @@ struct ShownNote<'a> {
 
 pub fn run(context: &Context<'_>, arguments: &Notes, out: &mut dyn Write) -> Result<()> {
     let named = arguments.session.as_deref();
-    let Some(change) = &arguments.change else {
+    let Some(wanted) = &arguments.change else {
         let session = session(context, named)?;
         let items = known(context, session.as_ref())?.list(arguments.all, context.language);
         let list = wording::list(&items, session.as_ref().map(|it| &*it.id), context.language);
         return print(&items, &list, arguments.json, out);
     };
-    let (Change::Drop { id } | Change::Edit { id, .. } | Change::Keep { id }) = change;
-    let (entry, receipt) = match target(context, id, named)? {
-        Target::Note { session, id, memory } => {
-            let (entry, receipt) = change_note(context, *session, &id, change)?;
-            // The hook saves a rule that starts "remember", and the record has no link to that memory.
-            if let Some(memory) = memory.filter(|_| entry.memory.is_none()) {
-                change_memory(context, &memory, change)?;
+    let (entry, receipt) = match wanted {
+        Change::Drop { id } => {
+            change(context, target(context, &id.join(" "), named)?, Action::Drop)
+        }
+        Change::Keep { id } => {
+            change(context, target(context, &id.join(" "), named)?, Action::Keep)
+        }
+        Change::Edit { id, text } => change(
+            context,
+            target_to_edit(context, id, text, named)?,
+            Action::Edit(&text.join(" ")),
+        ),
+    }?;
+    print(&entry, &receipt, arguments.json, out)
+}
+
+/// Returns the item as it is afterwards, and a receipt.
+pub fn change(
+    context: &Context<'_>,
+    target: Target<'_>,
+    action: Action<'_>,
+) -> Result<(Entry, String)> {
+    match target {
+        Target::Note { session, id, memory, is_linked } => {
+            let changed = change_note(context, *session, &id, action)?;
+            if !is_linked && let Some(memory) = memory {
+                change_memory(context, &memory, action)?;
             }
-            (entry, receipt)
+            Ok(changed)
         }
         Target::Memory(id) => {
-            let receipt = change_memory(context, &id, change)?;
-            (known(context, None)?.pick(&id)?.remove(0).entry, receipt)
+            let receipt = change_memory(context, &id, action)?;
+            Ok((known(context, None)?.pick(&id)?.remove(0).entry, receipt))
         }
-    };
-    print(&entry, &receipt, arguments.json, out)
+    }
 }
 
 pub fn change_note(
     context: &Context<'_>,
     session: Session<'_>,
     id: &str,
-    change: &Change,
+    action: Action<'_>,
 ) -> Result<(Entry, String)> {
     let mut notes = NoteCommands::new(session, reading_deadline())?;
-    let (entry, word): (Entry, fn(&Entry, _) -> String) = match change {
-        Change::Drop { .. } => (notes.drop(id)?, wording::dropped),
-        Change::Edit { text, .. } => (notes.edit(id, &text.join(" "))?, wording::edited),
-        Change::Keep { .. } => (notes.keep(id)?, wording::kept),
+    let (entry, word): (Entry, fn(&Entry, _) -> String) = match action {
+        Action::Drop => (notes.drop(id)?, wording::dropped),
+        Action::Edit(text) => (notes.edit(id, text)?, wording::edited),
+        Action::Keep => (notes.keep(id)?, wording::kept),
     };
     let receipt = word(&entry, context.language);
     Ok((entry, receipt))
 }
 
-fn change_memory(context: &Context<'_>, id: &str, change: &Change) -> Result<String> {
+fn change_memory(context: &Context<'_>, id: &str, action: Action<'_>) -> Result<String> {
     let Context { env, language, .. } = *context;
     let commands = context.memory().approved();
-    let outcome = match change {
-        Change::Drop { .. } => commands.archive(id, None)?,
-        Change::Edit { text, .. } => commands.edit(id, &text.join(" "))?,
-        Change::Keep { .. } => return Ok(wording::already_kept(id, language)),
+    let outcome = match action {
+        Action::Drop => commands.archive(id, None)?,
+        Action::Edit(text) => commands.edit(id, text)?,
+        Action::Keep => return Ok(wording::already_kept(id, language)),
     };
     let receipt = memories::wording::outcome(&outcome, env.now, language);
     Ok(format!("{receipt}\n{}", wording::how_to_undo(language)))
@@ -113,11 +141,39 @@ pub fn target<'a>(context: &Context<'a>, words: &str, named: Option<&str>) -> Re
     let item = if items.len() == 1 { items.remove(0) } else { choose(context, items)? };
     let memory = item.entry.memory.clone();
     Ok(match (item.note_id(), session) {
-        (Some(id), Some(session)) => {
-            Target::Note { session: session.into(), id: id.to_owned(), memory }
-        }
+        (Some(id), Some(session)) => Target::Note {
+            session: session.into(),
+            id: id.to_owned(),
+            memory,
+            is_linked: item.is_linked,
+        },
         _ => Target::Memory(memory.unwrap_or_default()),
     })
+}
+
+/// In `edit mock bank Mock bank is closed`, nothing says where the new text begins.
+pub fn target_to_edit<'a>(
+    context: &Context<'a>,
+    words: &str,
+    text: &[String],
+    named: Option<&str>,
+) -> Result<Target<'a>> {
+    let target = target(context, words, named)?;
+    let is_named = |id: &String| {
+        id.starts_with(&words.trim_start_matches("R-").to_lowercase())
+            || words.contains(id.as_str())
+    };
+    let is_id = match &target {
+        Target::Note { id, memory, .. } => {
+            words.to_uppercase().contains(id) || memory.iter().any(is_named)
+        }
+        Target::Memory(id) => is_named(id),
+    };
+    ensure!(
+        is_id || text.len() < 2 || words.contains(' '),
+        "nothing was changed; put the words and the new text each in quotation marks, as in `handoff edit 'old words' 'The new text'`"
+    );
+    Ok(target)
 }
 
 fn choose(context: &Context<'_>, mut items: Vec<Item>) -> Result<Item> {

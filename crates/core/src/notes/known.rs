@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
+use handoff_base::id::MIN_ID_PREFIX;
 use handoff_base::project::Project;
 use handoff_base::project::missing::MissingFiles;
 use handoff_base::text::{Language, time};
@@ -41,6 +42,9 @@ pub struct Item {
     pub at: Option<Timestamp>,
     /// This says which of the files that it names are no longer there.
     pub missing_files: Option<String>,
+    /// The session's record has the id of its memory.
+    #[serde(skip)]
+    pub is_linked: bool,
 }
 
 pub struct Known<'a> {
@@ -74,6 +78,7 @@ impl Item {
             scope: if entry.memory.is_some() { Scope::Repository } else { Scope::Session },
             at: record.time_of(entry),
             missing_files: missing.remark(&entry.text, describer.language),
+            is_linked: entry.memory.is_some(),
         }
     }
 
@@ -108,7 +113,7 @@ impl Item {
             memory: Some(memory.id.clone()),
         };
         let scope = if memory.project.is_some() { Scope::Repository } else { Scope::Everywhere };
-        Self { entry, scope, at: Some(memory.at), missing_files: None }
+        Self { entry, scope, at: Some(memory.at), missing_files: None, is_linked: false }
     }
 }
 
@@ -128,17 +133,20 @@ impl<'a> Known<'a> {
         let mut items = Vec::new();
         for mut entry in record.entries() {
             let is_its_memory = |memory: &&Memory| match &entry.memory {
-                Some(id) => *id == memory.id,
+                // An undo may have brought the memory of a dropped note back.
+                Some(id) => *id == memory.id && (entry.is_active() || !memory.is_active()),
                 None => entry.is_active() && memory.is_active() && is_saved_as(&entry, memory),
             };
             let memory =
                 memories.iter().position(is_its_memory).map(|index| memories.remove(index));
             let kept = memory.map(Item::of_memory);
+            let is_linked = entry.memory.is_some();
             entry.memory = memory.map(|memory| memory.id.clone());
             items.push(Item {
                 scope: kept.as_ref().map_or(Scope::Session, |kept| kept.scope),
                 at: kept.and_then(|kept| kept.at).or(record.time_of(&entry)),
                 missing_files: None,
+                is_linked,
                 entry,
             });
         }
@@ -182,19 +190,19 @@ impl<'a> Known<'a> {
         if found.iter().any(|item| text::is_same(&item.entry.text, words)) {
             found.retain(|item| text::is_same(&item.entry.text, words));
         }
+        let starts_several_ids = || {
+            let mut ids = self.store.memories().iter().filter(|it| it.id.starts_with(bare));
+            bare.len() >= MIN_ID_PREFIX && ids.nth(1).is_some()
+        };
         let words = text::clip(words, 60);
         match by_id {
             Ok(item) if found.iter().all(|it| it.id() != item.id()) => found.insert(0, item),
             _ if !found.is_empty() => {}
-            Err(ambiguous)
-                if self.store.memories().iter().filter(|it| it.id.starts_with(bare)).count()
-                    > 1
-                    && bare.len() >= handoff_base::id::MIN_ID_PREFIX =>
-            {
-                return Err(ambiguous);
-            }
+            Err(ambiguous) if starts_several_ids() => return Err(ambiguous),
             _ if is_note_id(bare) => {
-                bail!("this session has no note {words:?}; `handoff notes` lists them")
+                bail!(
+                    "this session has no note {words:?}; `handoff notes` lists them, and `handoff search` finds those of earlier sessions"
+                )
             }
             _ => bail!("there is no memory or note {words:?}; `handoff notes` lists them"),
         }

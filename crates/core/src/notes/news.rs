@@ -36,10 +36,7 @@ pub(crate) fn tell(call: &mut HookCall<'_>, prompt: &str) -> Result<Response> {
         let record = sessions::read(&call.session, call.deadline)?;
         entries.extend(record.entries().filter(|entry| ids.contains(&entry.id)));
     }
-    let mut changed = changes::unknown_to(env, &call.session.id, log)?;
-    changed.retain(|it| entries.iter().all(|entry| entry.memory.as_ref() != Some(&it.id)));
-    // The prompt is the later word, so what it says again is not called ended.
-    entries.retain(|entry| entry.is_active() || !text::states(prompt, &entry.text));
+    let changed = changes::unknown_to(env, &call.session.id, log)?;
     let mut memories = Vec::new();
     let mut of_models = Vec::new();
     let mut deleted = Vec::new();
@@ -49,6 +46,7 @@ pub(crate) fn tell(call: &mut HookCall<'_>, prompt: &str) -> Result<Response> {
         for change in changed {
             match store.find(&change.id) {
                 Ok(it) if !it.applies_to(&project) => {}
+                Ok(it) if entries.iter().any(|entry| is_same_news(entry, it)) => {}
                 Ok(it) if !it.is_active() && text::states(prompt, &it.text()) => {}
                 Ok(memory) if change.is_by_model && !memory.is_kept_rule() => {
                     of_models.push(memory.clone())
@@ -59,9 +57,18 @@ pub(crate) fn tell(call: &mut HookCall<'_>, prompt: &str) -> Result<Response> {
         }
         store.drop_in_background();
     }
+    // The prompt or an undo is the later word, so what that brings back is not called ended.
+    entries.retain(|entry| {
+        let is_back = memories.iter().any(|it| entry.memory.as_ref() == Some(&it.id));
+        entry.is_active() || !(is_back || text::states(prompt, &entry.text))
+    });
     let language = call.config.language(env);
     let of_user = Response::tell_model(describe(&entries, &memories, &deleted, language));
     Ok(of_user.and(Response::tell_model(describe_models(&of_models, language))))
+}
+
+fn is_same_news(entry: &Entry, memory: &Memory) -> bool {
+    entry.memory.as_ref() == Some(&memory.id) && entry.is_active() == memory.is_active()
 }
 
 /// What a model has saved or ended overrides nothing that the user said.

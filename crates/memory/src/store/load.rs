@@ -129,7 +129,11 @@ impl Store<'_> {
                 before => {
                     let facts = |memory: &Memory| (memory.status, memory.content.clone());
                     let listed = before.as_ref().map(facts);
+                    let was_read = before.as_ref().is_some_and(|it| it.file.is_some());
                     let memory = self.read_file(file, before)?;
+                    if was_read && listed.as_ref() != Some(&facts(&memory)) {
+                        self.edited.push(memory.id.clone());
+                    }
                     changes.unlisted |= listed
                         .is_none_or(|listed| memory.foreign.is_none() && listed != facts(&memory));
                     memory

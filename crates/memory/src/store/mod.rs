@@ -23,7 +23,7 @@ use handoff_base::{Environment, id, store, text};
 use self::cache::Snapshot;
 pub use self::load::MAX_FILE;
 use self::load::Outdated;
-use crate::{Kind, Memory, MemoryFile, file, known_errors};
+use crate::{Kind, Memory, MemoryFile, changes, file, known_errors};
 
 /// This folder holds what is known only of this machine, and never leaves it.
 pub(super) const LOCAL: &str = ".local";
@@ -47,6 +47,8 @@ pub struct Store<'a> {
     is_index_damaged: bool,
     /// Their files were found to be deleted, and that is not written down yet.
     deleted: Vec<Memory>,
+    /// The files of the memories with these ids were changed by hand, which running sessions are yet to hear.
+    edited: Vec<String>,
     /// This is true if the user has agreed to what a model asks.
     pub(super) is_approved: bool,
     /// This counts the changes while `batch` runs, and is `None` at other times.
@@ -110,6 +112,7 @@ impl<'a> Store<'a> {
             is_only_recent: false,
             is_index_damaged: false,
             deleted: Vec::new(),
+            edited: Vec::new(),
             is_approved: false,
             changes_in_batch: None,
         }
@@ -279,6 +282,9 @@ impl<'a> Store<'a> {
         deleted.iter().try_for_each(|memory| self.note_deleted(memory))?;
         let env = self.env;
         let root = &self.root;
+        for id in self.edited.drain(..).chain(deleted.iter().map(|memory| memory.id.clone())) {
+            problems::or_log(env, changes::note(&env.clone().for_user(), &id, None));
+        }
         if std::mem::take(&mut self.is_index_damaged) {
             backups::keep_damaged(root)?;
         }

@@ -2,6 +2,7 @@
 //! the context lacks. Silence is the usual answer.
 
 mod context;
+mod gate;
 mod subject;
 
 use std::cell::OnceCell;
@@ -30,18 +31,8 @@ const MAX_QUOTES: usize = 4;
 /// With a lead and four dates, the quotations stay within 3,200 characters.
 const QUOTE_UNITS: usize = 590;
 const QUESTION_UNITS: usize = 100;
-/// The best passage must match an open question this strongly, as `Ranking::strength` measures it,
-/// and a closed one more.
-const MIN_STRENGTH: f32 = 2.3;
-const MIN_STRENGTH_IF_CLOSED: f32 = 3.2;
-/// What is quoted beside it must have this share of its score.
+/// What is quoted beside a strong match must have this share of its score.
 const MIN_SCORE_SHARE: f32 = 0.6;
-/// A fact that was stated once scores little, so it is enough that it has this much of the question.
-const MIN_COVERAGE_OF_FACT: f32 = 0.6;
-/// A plain match has this much of the message, in this many words that name its subject.
-const PLAIN_COVERAGE: f32 = 0.8;
-const MIN_SPECIFICITY: f32 = 2.0;
-const BYTES_PER_SYMBOL: usize = 100;
 const MAX_DECISIONS: usize = 12;
 const DECISION_UNITS: usize = 180;
 const MAX_TURN_PASSAGES: i64 = 400;
@@ -108,7 +99,7 @@ impl Recall<'_> {
             now: self.session.env.now,
         };
         let mut ranking = Ranking::new(self.index, &subject.terms, &scope)?;
-        if subject.form == Form::Statement && !is_plain_match(&ranking, &ranking.known_terms()) {
+        if subject.form <= Form::Aside && !gate::is_plain_match(&ranking, &ranking.known_terms()) {
             return Ok(Vec::new());
         }
         let mut found = Vec::new();
@@ -127,12 +118,13 @@ impl Recall<'_> {
         };
         for scored in best {
             let is_free = |key: Key| !shown.iter().any(|keys| keys.contains(&key));
-            let is_strong = is_strong(&ranking, form, &scored);
+            let is_strong = gate::is_strong(&ranking, form, &scored);
             let is_wanted = match min_score {
                 Some(min_score) => scored.score >= min_score,
-                None => is_strong || is_stated(&ranking, form, &scored),
+                None => is_strong || gate::is_stated(&ranking, form, &scored),
             };
-            if !is_wanted || !is_free(scored.key) {
+            let may_correct = |fact: &Hit| gate::may_correct(&ranking, &scored, fact.timestamp);
+            if !(is_wanted || found.first().is_some_and(may_correct)) || !is_free(scored.key) {
                 continue;
             }
             let Some(origin) = self.index.origin_of(scored.key)? else { continue };
@@ -242,43 +234,4 @@ fn may_be_recalled(origin: &Origin, passage: &Passage) -> bool {
         Role::Memory => origin.stamp == Some(Stamp::of_file(&origin.path)),
         _ => false,
     }
-}
-
-fn is_strong(ranking: &Ranking<'_>, form: Form, scored: &Scored) -> bool {
-    let min_strength = match form {
-        Form::Open => MIN_STRENGTH,
-        Form::Closed => MIN_STRENGTH_IF_CLOSED,
-        Form::Aside | Form::Statement => return false,
-    };
-    ranking.strength(scored) >= min_strength
-        && ranking.specificity(&scored.has_term) >= MIN_SPECIFICITY
-}
-
-/// Returns whether one passage has most of what the message is about. The less the message asks,
-/// the more must that passage have been written down on purpose.
-fn is_stated(ranking: &Ranking<'_>, form: Form, scored: &Scored) -> bool {
-    let passage = &scored.passage;
-    let has = ranking.terms_in(&passage.text);
-    let is_written_down = matches!(passage.role, Role::Memory | Role::Note);
-    let is_users_word = passage.role == Role::User && is_plain_statement(&passage.text);
-    let has_enough =
-        || ranking.specificity(&has) >= 1.0 && ranking.coverage(&has) >= MIN_COVERAGE_OF_FACT;
-    match form {
-        Form::Open if is_written_down || is_users_word => has_enough(),
-        Form::Open => is_plain_match(ranking, &scored.has_term),
-        Form::Closed | Form::Aside if is_written_down => has_enough(),
-        Form::Closed => is_users_word && is_plain_match(ranking, &has),
-        Form::Aside => false,
-        Form::Statement => is_written_down && is_plain_match(ranking, &has),
-    }
-}
-
-fn is_plain_match(ranking: &Ranking<'_>, has: &[bool]) -> bool {
-    ranking.specificity(has) >= MIN_SPECIFICITY && ranking.coverage(has) >= PLAIN_COVERAGE
-}
-
-/// A question states nothing, and nor does a pasted log or piece of code, which has many symbols.
-fn is_plain_statement(text: &str) -> bool {
-    let symbols = text.matches(['=', '|', '{', '}', '[', ']', '<', '>']).count();
-    !text.contains(['?', '？']) && symbols <= 1 + text.len() / BYTES_PER_SYMBOL
 }

@@ -29,8 +29,19 @@ pub fn without_accents(text: &str) -> Cow<'_, str> {
     if !non_ascii(text).any(|character| has_accent(character) || is_mark(&character)) {
         return Cow::Borrowed(text);
     }
-    let plain = |it: char| if has_accent(it) { it.nfd().next().unwrap_or(it) } else { it };
-    text.chars().filter(|character| !is_mark(character)).map(plain).collect()
+    let mut plain = String::with_capacity(text.len());
+    for character in text.chars().filter(|character| !is_mark(character)) {
+        match character {
+            // Unicode does not take these apart.
+            'ß' => plain += "ss",
+            'Ł' | 'ł' => plain.push('l'),
+            'Ø' | 'ø' => plain.push('o'),
+            'Đ' | 'đ' => plain.push('d'),
+            _ if has_accent(character) => plain.extend(character.nfd().next()),
+            _ => plain.push(character),
+        }
+    }
+    Cow::Owned(plain)
 }
 
 /// Gives the same as `str::to_lowercase`, which is slow after the first dash or arrow in a text.

@@ -13,7 +13,7 @@ use handoff_board::active::Worker;
 use handoff_memory::changes;
 use handoff_rules::{EARLIER_SESSION, Rule};
 use handoff_session::describe::Describer;
-use handoff_session::record::Record;
+use handoff_session::record::{Record, Remembered};
 use handoff_session::{Ending, Session, trip};
 
 use self::wording::{Brief, End, LastSession, Worded};
@@ -175,11 +175,16 @@ fn project_brief(finder: &StateFinder<'_, '_>, own: &Record, language: Language)
     let StateFinder { env, project, .. } = *finder;
     let worker = Worker::in_session(env, finder.current.or(env.session_id()));
     // Each of the two looks at every memory's file.
-    let (kept, recalled) = std::thread::scope(|scope| {
+    let (kept, mut recalled) = std::thread::scope(|scope| {
         let kept = scope.spawn(|| problems::or_log(env, kept::load(env, project)));
         let recalled = briefing::recall(env, &worker, project, language);
         (kept.join().ok().flatten().unwrap_or_default(), recalled)
     });
+    // "Remember …" may have been both saved and taken for a rule.
+    let is_rule = |memory: &Remembered| {
+        own.conversation.rules.in_force().any(|it| memory.is_of(None, &it.quote.text))
+    };
+    recalled.facts.retain(|memory| !is_rule(memory));
     let describer = Describer { language, project };
     let repeated = dead_ends::repeated(env, project);
     let rules = rule_lines(&active::rules(own, &kept, project), language);

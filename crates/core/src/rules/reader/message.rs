@@ -3,6 +3,7 @@
 use handoff_agents::model::{NoReply, Reach};
 use handoff_base::text;
 use handoff_memory::Kind;
+use handoff_rules::memory_request::Request;
 use handoff_rules::reading::{Effect, FoundRule, Lasts, Reading, Ruling, find_quotation};
 use handoff_rules::voice::{self, OwnWords};
 use handoff_rules::{EARLIER_SESSION, Quote, memory_request};
@@ -115,22 +116,26 @@ pub(super) fn reply_before<'r>(message: &'r Message, record: &'r Record) -> Opti
 }
 
 impl Reply {
-    /// A message that asks to remember something is seen to by the hook or by the session's model.
+    /// What a message asks to be remembered is seen to by the hook or by the session's model.
     pub(super) fn facts(&self, message: &Message) -> Vec<Fact> {
         let own = message.own_words();
+        let request = memory_request::read(&message.text);
         if message.is_picked
-            || memory_request::read(&message.text).is_some()
+            || request == Some(Request::RememberMeant)
             || is_our_command(&message.text)
         {
             return Vec::new();
         }
+        let is_saved = |words: &str| matches!(request, Some(Request::Remember(saved)) if text::states(saved, words) || text::states(words, saved));
         let fact = |fact: &QuotedFact| {
             let (words, is_pasted) = find_quotation(&fact.quote, &own)?;
             let is_rule = |rule: &QuotedRule| {
                 rule.lasts > Lasts::Session && text::states(&rule.quote, &words)
             };
-            let is_wanted =
-                !is_pasted && text::units(&words) <= NOTE_UNITS && !self.rules.iter().any(is_rule);
+            let is_wanted = !is_saved(&words)
+                && !is_pasted
+                && text::units(&words) <= NOTE_UNITS
+                && !self.rules.iter().any(is_rule);
             let kind = if fact.kind == "decision" { Kind::Decision } else { Kind::Context };
             is_wanted.then_some(Fact { words, kind })
         };

@@ -115,14 +115,19 @@ fn a_model_hears_once_of_each_running_session_that_edits_the_same_file() {
 #[test]
 fn an_item_says_which_of_its_files_were_deleted_or_renamed_wherever_it_is_shown() {
     let world = World::new().in_git();
-    for name in ["src/pay.py", "src/tax.py", "src/vat.py", "src/kept.py"] {
+    for name in ["src/pay.py", "src/tax.py", "src/vat.py", "src/kept.py", "docs/部署.md"] {
         world.write(name, format!("# {name}\n").repeat(9));
     }
     world.git(&["add", "."]);
     world.git(&["commit", "-m", "Add"]);
     world.write("scratch.txt", "a");
-    for text in ["src/pay.py rounds", "tax.py is slow", "kept.py needs Node.js", "See scratch.txt"]
-    {
+    for text in [
+        "src/pay.py rounds",
+        "tax.py is slow",
+        "kept.py needs Node.js",
+        "See scratch.txt",
+        "不要动docs/部署.md这个文件",
+    ] {
         remember(&world, text, &[]);
     }
     remember(&world, "Always put rounding in src/pay.py", &["--global"]);
@@ -133,14 +138,14 @@ fn an_item_says_which_of_its_files_were_deleted_or_renamed_wherever_it_is_shown(
     world.git(&["mv", "src/pay.py", "src/money.py"]);
     world.git(&["commit", "-m", "Rename"]);
     world.git(&["mv", "src/money.py", "src/cash.py"]);
-    for name in ["src/tax.py", "src/vat.py", "scratch.txt"] {
+    for name in ["src/tax.py", "src/vat.py", "scratch.txt", "docs/部署.md"] {
         std::fs::remove_file(world.project.join(name)).unwrap();
     }
     let renamed = "`src/pay.py` has been renamed to `src/cash.py`";
     let marks = [renamed, "`tax.py` has been deleted", "`scratch.txt` has been deleted or moved"];
     let brief = Simulated::with_id(&world, "later000").start("startup");
     assert_has(&brief, &marks);
-    assert_eq!(brief.matches("has been").count(), 3, "{brief}");
+    assert_eq!(brief.matches("has been").count(), 4, "{brief}");
     for text in [claude.compact("Work went on."), world.handoff(&["notes"]).ok()] {
         assert_has(&text, &[&marks[..], &["`src/vat.py` has been deleted"]].concat());
     }

@@ -156,3 +156,27 @@ fn an_edit_by_hand_of_the_body_the_heading_or_the_status_is_taken_as_meant() {
         std::fs::remove_file(world.data().join("cache-3.db")).unwrap();
     }
 }
+
+#[test]
+fn a_running_session_hears_of_an_edit_by_hand_once_that_is_noticed() {
+    let world = World::new();
+    let id = remember(&world, "The API is on 8443", &[]);
+    let claude = Simulated::new(&world);
+    claude.say("Add a footer.");
+    change_by_hand(&world, &id, "8443", "19443");
+    world.handoff(&["search", "API"]).ok();
+    assert_has(&claude.say("Go on."), &["now holds: The API is on 19443"]);
+}
+
+#[test]
+fn a_value_that_is_changed_back_is_the_newest_again() {
+    let world = World::new();
+    remember(&world, "The wiki host is node-7", &[]);
+    for host in ["anvil-3", "anvil-4"] {
+        remember(&world, &format!("The build host is {host}"), &[]);
+    }
+    let receipt = world.handoff(&["remember", "The build host is anvil-3"]).ok();
+    assert_has(&receipt, &["may contradict", "anvil-4"]);
+    assert_lacks(&receipt, &["wiki"]);
+    assert_eq!(active(&world)[1..], ["The build host is anvil-4", "The build host is anvil-3"]);
+}

@@ -122,3 +122,28 @@ fn an_earlier_sessions_decisions_are_listed_as_the_models_and_changed_by_the_hit
     assert_has(&printed, &["decision: Gzip large exports"]);
     assert_lacks(&printed, &["CSV"]);
 }
+
+#[test]
+fn an_edit_by_words_changes_a_saved_rule_as_one_and_needs_its_quotation_marks() {
+    let world = World::new().in_git();
+    Simulated::new(&world).say("Remember: never push to main");
+    assert_has(
+        &world.handoff(&["edit", "push", "main", "Never", "push"]).failed(),
+        &["quotation marks"],
+    );
+    world.handoff(&["edit", "push main", "Never", "push", "to", "trunk"]).ok();
+    assert_eq!(listed(&world, "text"), ["Never push to trunk"]);
+}
+
+#[test]
+fn an_undo_brings_a_dropped_kept_note_back_for_its_own_session_too() {
+    let world = World::new().in_git();
+    let claude = Simulated::new(&world);
+    claude.say("Design the export.");
+    claude.compact("DECISION: Export as CSV");
+    for command in [&["notes", "keep", "D1"][..], &["notes", "drop", "export", "csv"], &["undo"]] {
+        world.handoff(command).ok();
+    }
+    assert_eq!(listed(&world, "text"), ["Export as CSV"]);
+    assert_lacks(&claude.say("Go on."), &["no longer holds"]);
+}

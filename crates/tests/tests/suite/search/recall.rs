@@ -141,3 +141,17 @@ fn a_fact_that_no_model_saved_answers_a_later_question() {
     assert_has(&recalled(&world, "later001", "计费是谁负责的？"), &["王芳"]);
     assert_eq!(recalled(&world, "later002", "Can you deploy to staging?"), "");
 }
+
+#[test]
+fn a_later_statement_on_the_same_thing_comes_with_the_fact() {
+    let world = World::new();
+    ended(&world, "earlier0", "The canary listens on port 9102.", "Understood.");
+    let later = Simulated::with_id(&world, "earlier1");
+    let message = serde_json::json!({ "role": "user", "content": "We moved the canary to 9205." });
+    later.append(serde_json::json!({ "type": "user", "message": message, "timestamp": "2026-04-01T09:00:00Z" }));
+    later.reply("Understood.");
+    assert_has(
+        &recalled(&world, "later000", "What port does the canary listen on?"),
+        &["9102", "9205"],
+    );
+}
