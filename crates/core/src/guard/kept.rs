@@ -34,7 +34,14 @@ pub(super) fn load_with_files(
     env: &Environment,
     project: &Path,
 ) -> Result<(Vec<KeptRule>, Vec<PathBuf>)> {
-    let mut store = Store::open_with(env, false, Thoroughness::Quick)?;
+    in_store(Store::open_with(env, false, Thoroughness::Quick)?, project)
+}
+
+pub(crate) fn in_store(
+    mut store: Store<'_>,
+    project: &Path,
+) -> Result<(Vec<KeptRule>, Vec<PathBuf>)> {
+    let env = store.env;
     if store.memories().iter().any(|memory| memory.is_kept_rule() && store.is_stale(memory)) {
         store.check(false)?;
     }

@@ -66,6 +66,7 @@ fn time_all(world: &World, sessions: usize) {
     let edits = format!("{0:016x} {0:016x}\n", 0).repeat(2_000);
     let forget = || {
         _ = std::fs::remove_file(&told);
+        _ = std::fs::remove_file(world.data().join("edits-1.txt"));
         world.write(world.data().join("edits-1.txt"), &edits);
     };
     let question = "Why did the gallery worker leak memory?";

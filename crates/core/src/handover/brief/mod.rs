@@ -11,6 +11,7 @@ use handoff_base::text;
 use handoff_base::text::Language;
 use handoff_board::active::Worker;
 use handoff_memory::changes;
+use handoff_memory::store::Store;
 use handoff_rules::{EARLIER_SESSION, Rule};
 use handoff_session::describe::Describer;
 use handoff_session::record::{Record, Remembered};
@@ -174,12 +175,10 @@ fn note_start(finder: &StateFinder<'_, '_>, has_all_memories: bool) {
 fn project_brief(finder: &StateFinder<'_, '_>, own: &Record, language: Language) -> Brief {
     let StateFinder { env, project, .. } = *finder;
     let worker = Worker::in_session(env, finder.current.or(env.session_id()));
-    // Each of the two looks at every memory's file.
-    let (kept, mut recalled) = std::thread::scope(|scope| {
-        let kept = scope.spawn(|| problems::or_log(env, kept::load(env, project)));
-        let recalled = briefing::recall(env, &worker, project, language);
-        (kept.join().ok().flatten().unwrap_or_default(), recalled)
-    });
+    let mut recalled = briefing::recall(env, &worker, project, language);
+    // That has just looked at every memory's file.
+    let kept = Store::open_unchecked(env).and_then(|store| kept::in_store(store, project));
+    let (kept, _) = problems::or_log(env, kept).unwrap_or_default();
     // "Remember …" may have been both saved and taken for a rule.
     let is_rule = |memory: &Remembered| {
         own.conversation.rules.in_force().any(|it| memory.is_of(None, &it.quote.text))
