@@ -5,12 +5,14 @@ usage() {
   cat <<'USAGE'
 Usage: install.sh [--repo URL] [--stage DIR]
 
-Builds auto-handoff, registers it with Claude Code, links `handoff` into ~/.local/bin and sets up
-the status line. In a release archive there is nothing to build. Run it again to update.
-`handoff uninstall` undoes it. On a machine with Codex and no Claude Code, it sets up Codex.
+Registers auto-handoff with Claude Code, links `handoff` into ~/.local/bin and sets up the status
+line. Run it again to update. `handoff uninstall` undoes it. On a machine with Codex and no Claude
+Code, it sets up Codex.
 
-  --repo URL    Install from this git repository. Needed when the script is piped to bash;
-                AUTO_HANDOFF_REPO does the same
+In a clone it builds the source, or with no cargo it takes the release of the clone's origin.
+
+  --repo URL    Install the release of this git repository, or build its source if it has none for
+                this machine. Needed when the script is piped to bash; AUTO_HANDOFF_REPO does the same
   --stage DIR   Only write the self-contained plugin folder to DIR
 USAGE
 }
@@ -21,43 +23,55 @@ fail() {
 }
 
 is_staged() {
-  [[ -e $1/bin/handoff-statusline && ! -e $1/Cargo.toml ]]
+  [[ (-e $1/bin/handoff-statusline || -e $1/bin/handoff-statusline.exe) && ! -e $1/Cargo.toml ]]
 }
 
-# Usage: place TARGET COMMAND... The command writes the file that it is given last.
-# A running program cannot be written to, but it can be replaced.
-place() {
-  local target=$1
-  shift
-  rm -f "$target.new"
-  "$@" "$target.new"
-  chmod 755 "$target.new"
-  mv -f "$target.new" "$target"
+# Prints this machine's name among the releases.
+system() {
+  uname -sm | tr '[:upper:] ' '[:lower:]-' | sed 's/^m.*_nt.*-/windows-/; s/arm64$/aarch64/'
+}
+
+# Usage: take_release URL. It fails if that repository has none for this machine.
+take_release() {
+  local branch
+  branch=release-$(system)
+  git ls-remote --exit-code --heads -- "$1" "$branch" >/dev/null 2>&1 || return 1
+  git clone --quiet --depth 1 --branch "$branch" -- "$1" "$scratch/release" ||
+    fail "cannot download the branch $branch of $1; run this again."
 }
 
 stage() {
-  local source=$1 destination=$2 binaries part program exe=""
+  local source=$1 destination=$2 program part name exe=""
   if is_staged "$source"; then
-    binaries=$source/bin
+    program=$source/bin/handoff
+    [[ ! -e $program.exe ]] || program=$program.exe
   elif command -v cargo >/dev/null; then
-    binaries=$("$source/scripts/build.sh") || fail "the build failed; see cargo's message above."
-  elif sh "$source/scripts/release.sh" fetch "$scratch/release"; then
-    binaries=$scratch/release/bin
+    program=$("$source/scripts/build.sh") || fail "the build failed; see cargo's message above."
   else
-    fail "there is no release archive for this machine, and no cargo. Install Rust from https://rustup.rs and run this again."
+    fail "there is no release for $(system), and no cargo to build one. Install Rust from https://rustup.rs and run this again."
   fi
   mkdir -p "$destination/bin"
   for part in .claude-plugin commands hooks skills install.sh install.ps1 LICENSE; do
     rm -rf "${destination:?}/$part"
     cp -R "$source/$part" "$destination/$part"
   done
-  [[ ! -e $binaries/handoff.exe ]] || exe=.exe
-  for program in handoff handoff-hook handoff-statusline; do
-    place "$destination/bin/$program$exe" cp "$binaries/$program$exe"
-  done
-  if [[ -n $exe ]]; then
+  # The repository's own listing leads to a release, and this folder must lead to itself.
+  sed 's|"source": {.*}|"source": "./"|' "$source/.claude-plugin/marketplace.json" >"$destination/.claude-plugin/marketplace.json"
+  if [[ $program == *.exe ]]; then
+    exe=.exe
     sed 's|\(/bin/handoff[a-z-]*\)"|\1.exe"|' "$source/hooks/hooks.json" >"$destination/hooks/hooks.json"
   fi
+
+  # One program answers to three names. One that runs cannot be written to, but it can be replaced.
+  local new=$destination/bin/.new
+  rm -f "$new" "$new.link"
+  cp "$program" "$new"
+  chmod 755 "$new"
+  for name in handoff-hook handoff-statusline; do
+    ln "$new" "$new.link" 2>/dev/null || cp -p "$new" "$new.link"
+    mv -f "$new.link" "$destination/bin/$name$exe"
+  done
+  mv -f "$new" "$destination/bin/handoff$exe"
 }
 
 # Staging replaces folders with common names, so it must not be aimed at anything but an earlier stage.
@@ -83,8 +97,11 @@ main() {
 
   [[ ! -f ${BASH_SOURCE[0]:-} ]] || source=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
   if [[ -n $repository ]]; then
-    source=$scratch/source
-    git clone --quiet --depth 1 -- "$repository" "$source" || fail "cannot clone $repository; check the address."
+    source=$scratch/release
+    take_release "$repository" || git clone --quiet --depth 1 -- "$repository" "$source" ||
+      fail "cannot clone $repository; check the address."
+  elif [[ -e $source/.git ]] && ! is_staged "$source" && ! command -v cargo >/dev/null; then
+    if take_release "$(git -C "$source" remote get-url origin 2>/dev/null)"; then source=$scratch/release; fi
   fi
   [[ -f $source/hooks/hooks.json ]] || fail "this script is not in a clone. Name the repository: ... | bash -s -- --repo URL"
 

@@ -1,58 +1,101 @@
-#!/bin/sh
-# The release archive for this version and machine: a staged plugin folder, with a checksum file beside it.
-#
-#   release.sh pack DIR    builds both files in DIR
-#   release.sh url         prints the archive's address, and fails if none is known
-#   release.sh fetch DIR   downloads it, checks it, and unpacks it as DIR
-set -eu
-root=$(cd "${0%/*}/.." && pwd)
+#!/usr/bin/env bash
+# Builds what a release publishes. docs/internals/releases.md says why it has this shape.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 version=$(sed -n 's/.*"version": *"\([^"]*\)".*/\1/p' "$root/.claude-plugin/plugin.json")
-system=$(uname -s | tr '[:upper:]' '[:lower:]' | sed 's/^m.*_nt.*/windows/')
-machine=$(uname -m | sed s/arm64/aarch64/)
-# Git Bash on Arm may itself be emulated, so the compiler is asked what it builds for.
-[ "${1:-}" != pack ] || machine=$(rustc -vV | sed -n 's/^host: \([^-]*\).*/\1/p')
-archive=auto-handoff-$version-$system-$machine.tar.gz
+largest_download=12000000
 
-checksum() {
-  if command -v sha256sum >/dev/null; then sha256sum "$1"; else shasum -a 256 "$1"; fi
+usage() {
+  cat >&2 <<'USAGE'
+Usage: release.sh pack DIR          writes this system's archive and its checksum into DIR
+       release.sh marketplace DIR   makes DIR/marketplace from all the archives in DIR
+       release.sh point URL         makes this checkout's marketplace install the release at URL
+
+CARGO_BUILD_TARGET makes `pack` build for another system. DIR/marketplace is a git repository. Its
+branch `release` has the plugin for every system, and each `release-SYSTEM-MACHINE` has one's alone.
+USAGE
+  exit 1
 }
 
-# A fork's releases are its own, so the address follows the repository that the plugin came from.
-url() {
-  base=${AUTO_HANDOFF_RELEASE_URL:-}
-  for clone in "$root" "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/plugins/marketplaces/auto-handoff"; do
-    [ -n "$base" ] || base=$(git config --file "$clone/.git/config" remote.origin.url 2>/dev/null |
-      sed -n "s/\.git\$//; s|^.*github\.com[:/]\([^/]*/[^/]*\)/*\$|https://github.com/\1/releases/download/v$version|p")
+fail() {
+  echo "release.sh: $*" >&2
+  exit 1
+}
+
+sha256() {
+  if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
+}
+
+pack() {
+  local target system archive size
+  target=${CARGO_BUILD_TARGET:-$(rustc -vV | sed -n 's/^host: //p')}
+  system=$(grep -oE 'linux|darwin|windows' <<<"$target") || fail "$target is not Linux, macOS or Windows."
+  archive=auto-handoff-$version-$system-${target%%-*}.tar.gz
+  bash "$root/install.sh" --stage "$scratch/auto-handoff" >/dev/null
+  # Without this, the tar of macOS adds a file of attributes beside each of ours.
+  COPYFILE_DISABLE=1 tar -czf "$archive" -C "$scratch" auto-handoff
+  size=$(wc -c <"$archive")
+  if [[ ${AUTO_HANDOFF_PROFILE:-release} == release ]] && ((size > largest_download)); then
+    fail "$archive has $size bytes, and one system's download may have $largest_download."
+  fi
+  sha256 "$archive" >"$archive.sha256"
+  echo "$PWD/$archive"
+}
+
+# Usage: commit BRANCH FOLDER. A branch has no history, so that no clone carries old programs.
+commit() {
+  local git=(git --git-dir "$PWD/marketplace/.git" --work-tree "$2" -C "$2" -c user.name=auto-handoff -c user.email=)
+  # Git for Windows would give the scripts CRLF.
+  echo '* -text' >"$2/.gitattributes"
+  "${git[@]}" read-tree --empty
+  "${git[@]}" add --all --force
+  "${git[@]}" update-ref "refs/heads/$1" "$("${git[@]}" commit-tree -m "Release $version" "$("${git[@]}" write-tree)")"
+}
+
+marketplace() {
+  local all=$scratch/all archive name plugin
+  [[ ! -e marketplace ]] || fail "$PWD/marketplace is there already. Remove it and run this again."
+  compgen -G "auto-handoff-$version-*.tar.gz" >/dev/null || fail "$PWD has no archive of $version. Run \`release.sh pack\` first."
+  sha256 --check auto-handoff-"$version"-*.sha256 >&2
+  git init --quiet --initial-branch release marketplace
+  mkdir "$all"
+  cp -R "$root"/{.claude-plugin,bin,commands,hooks,skills,LICENSE} "$all"
+  for archive in auto-handoff-"$version"-*.tar.gz; do
+    name=${archive#"auto-handoff-$version-"}
+    name=${name%.tar.gz}
+    plugin=$scratch/$name
+    mkdir "$plugin"
+    tar -xzf "$archive" -C "$plugin" --strip-components 1
+    commit "release-$name" "$plugin"
+    cp "$plugin/.claude-plugin/marketplace.json" "$all/.claude-plugin"
+    case $name in
+      # Windows adds the .exe by itself. It has no shell to choose with, so on Arm it emulates this one.
+      windows-x86_64) cp "$plugin"/bin/handoff{,-hook}.exe "$all/bin" ;;
+      windows-*) ;;
+      *) cp "$plugin/bin/handoff" "$all/bin/handoff-$name" ;;
+    esac
   done
-  [ -n "$base" ] && echo "${base%/}/$archive"
+  commit release "$all"
+  git -C marketplace reset --quiet --hard
+  echo "$PWD/marketplace"
 }
 
-case $#:${1:-} in
-  1:url)
-    url
-    exit
-    ;;
-  2:pack | 2:fetch) mkdir -p "$2" ;;
-  *)
-    echo "Usage: release.sh pack DIR | url | fetch DIR" >&2
-    exit 1
-    ;;
-esac
-destination=$(cd "$2" && pwd)
+point() {
+  local listing=$root/.claude-plugin/marketplace.json
+  [[ $1 != *[\"\\\|\&]* ]] || fail "the address must not hold \", \\, | or &."
+  sed "s|\"source\": .*,\$|\"source\": { \"source\": \"url\", \"url\": \"$1\", \"ref\": \"release\" },|" "$listing" >"$scratch/listing"
+  cp "$scratch/listing" "$listing"
+}
+
+(($# == 2)) || usage
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-
-if [ "$1" = pack ]; then
-  bash "$root/install.sh" --stage "$scratch/auto-handoff" >/dev/null
-  tar -czf "$destination/$archive" -C "$scratch" auto-handoff
-  (cd "$destination" && checksum "$archive" >"$archive.sha256")
-  echo "$destination/$archive"
-else
-  address=$(url) || { echo "release.sh: no release address is known" >&2 && exit 1; }
-  for ending in .sha256 ""; do
-    curl --fail --silent --show-error --location --max-time 300 --output "$scratch/archive$ending" "$address$ending"
-  done
-  [ "$(checksum "$scratch/archive" | cut -c1-64)" = "$(cut -c1-64 "$scratch/archive.sha256")" ] ||
-    { echo "release.sh: $address does not match its checksum" >&2 && exit 1; }
-  tar -xzf "$scratch/archive" -C "$destination" --strip-components 1
-fi
+case $1 in
+  pack | marketplace)
+    mkdir -p "$2"
+    cd "$2"
+    "$1"
+    ;;
+  point) point "$2" ;;
+  *) usage ;;
+esac

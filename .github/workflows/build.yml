@@ -39,9 +39,8 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: sh scripts/release.sh pack dist
-      - name: Play the demo through the archive's hooks
-        run: tar -xzf dist/*.tar.gz && auto-handoff/bin/handoff demo
+      - run: scripts/release.sh pack dist
+      - run: tar -xzf dist/*.tar.gz && scripts/smoke.sh auto-handoff
       - if: runner.os == 'Windows'
         name: Install from the archive, and remove it again
         shell: pwsh
@@ -64,11 +63,26 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
+          path: dist
           merge-multiple: true
       - name: Check that the tag is the archives' version
-        run: sha256sum --check auto-handoff-"${GITHUB_REF_NAME#v}"-*.sha256
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes auto-handoff-*
+        run: ls dist/auto-handoff-"${GITHUB_REF_NAME#v}"-*.tar.gz
+      - run: scripts/release.sh marketplace dist
+      - name: Publish the archives and the release branches
+        run: |
+          gh release create "$GITHUB_REF_NAME" --generate-notes dist/auto-handoff-*
+          git fetch dist/marketplace '+refs/heads/*:refs/heads/*'
+          git push --force origin 'refs/heads/release*:refs/heads/release*'
         env:
           GH_TOKEN: ${{ github.token }}
+      - name: Make the marketplace on main lead to the release
+        run: |
+          git fetch --depth 1 origin main
+          git checkout -B main FETCH_HEAD
+          scripts/release.sh point "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+          git diff --quiet && exit
+          git -c user.name=auto-handoff -c user.email= commit --all --message "Install the release from the marketplace"
+          git push origin main

@@ -32,6 +32,9 @@ const STORING_VERBS: [&str; 7] = ["remember", "edit", "resolve", "task", "notes"
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    if handoff_hooks::programs::serve_if_named() {
+        return ExitCode::SUCCESS;
+    }
     // This comes before the parser, whose exit code 2 would block the prompt.
     let subcommand = std::env::args_os().nth(1).unwrap_or_default();
     if subcommand == "slash" {

@@ -8,6 +8,7 @@ pub mod claude_mod;
 pub mod cleanup;
 pub mod compaction;
 pub mod compose;
+pub mod first_start;
 pub mod guard;
 pub mod handover;
 pub mod hook;

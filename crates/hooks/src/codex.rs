@@ -24,7 +24,7 @@ pub fn serve_as_plugin() {
     let env = Environment::from_process().map(Environment::for_other_agent);
     crate::serve_in(env, "Codex", TIME_LIMIT, |env, payload| {
         let own_hooks = store::read_text_lossy(&hooks_file(env))?.unwrap_or_default();
-        if own_hooks.contains("handoff-hook") {
+        if own_hooks.contains(crate::programs::HOOK_PROGRAM) {
             return Ok(Reply::Nothing);
         }
         hook::run_for_codex(env, payload, false)

@@ -1,8 +1,9 @@
 //! This crate does what every hook does around its event: it reads the input, keeps to a deadline,
 //! and exits 0.
 
-pub mod codex;
+mod codex;
 mod input;
+pub mod programs;
 mod watchdog;
 
 use std::io::Write;
@@ -13,10 +14,10 @@ use anyhow::{Result, anyhow};
 use handoff_agents::claude::{Payload, Reply};
 use handoff_base::Environment;
 use handoff_base::store::problems;
-pub use handoff_core::hook::Hook;
+use handoff_core::hook::Hook;
 use handoff_core::{hook, status_line};
 
-pub fn run(hook: Hook) {
+fn run(hook: Hook) {
     handoff_base::cache::reuse_connections();
     serve(hook.name(), hook.time_limit(), |env, payload| hook::run_for_claude(env, hook, payload));
 }
@@ -44,7 +45,7 @@ fn serve_in(
 
 /// Prints the status line. `previous` is the command of the one that the user already had, whose
 /// output comes first.
-pub fn run_status_line(previous: Option<String>) {
+fn run_status_line(previous: Option<&str>) {
     let event = Hook::StatusLine.name();
     let limit = Hook::StatusLine.time_limit()
         + status_line::PREVIOUS_COMMAND_TIMEOUT * u32::from(previous.is_some());
@@ -54,7 +55,7 @@ pub fn run_status_line(previous: Option<String>) {
         let reply = report(env, event, status_line::run(env, &payload)).unwrap_or_else(broken);
         // Ours runs first, so that the hooks learn the window even if this run is cut short.
         let theirs = previous
-            .and_then(|command| report(env, event, status_line::theirs(env, &command, &bytes)));
+            .and_then(|command| report(env, event, status_line::theirs(env, command, &bytes)));
         let lines: Vec<String> =
             theirs.into_iter().chain(reply.into_stdout()).filter(|line| !line.is_empty()).collect();
         Some(lines.join("\n"))

@@ -118,6 +118,14 @@ pub fn only_this_repository(language: Language) -> String {
 }
 
 /// `count` is the number of transcripts that no session of ours has.
+pub fn history_being_imported(language: Language) -> String {
+    tr!(
+        language,
+        "Earlier sessions are still being read in the background, so a later search may find more.",
+        "以前的会话仍在后台导入，稍后再搜可能会有更多结果。"
+    )
+}
+
 pub fn history_to_import(count: usize, language: Language) -> String {
     tr!(
         language,

@@ -137,9 +137,14 @@ impl Headless {
 
     /// With nothing but what the world's settings hold.
     pub fn bare(world: &World, flags: &[&str]) -> Self {
+        Self::with_path(world, &world.variables["PATH"], flags)
+    }
+
+    /// Does the same as `bare`, with another PATH than the world's.
+    pub fn with_path(world: &World, path: &str, flags: &[&str]) -> Self {
         let api = Api::start();
         let mut command = world.command(world.root.join("bin/claude"));
-        command.env("ANTHROPIC_BASE_URL", api.url()).args(flags);
+        command.env("PATH", path).env("ANTHROPIC_BASE_URL", api.url()).args(flags);
         if !world.variables.contains_key("CLAUDE_CODE_OAUTH_TOKEN") {
             command.env("ANTHROPIC_API_KEY", API_KEY);
         }

@@ -88,7 +88,7 @@ pub fn with_rust(command: &mut Command) -> &mut Command {
 }
 
 /// The system's programs, less any agent and Rust of its own: each test says which of those it has.
-pub(crate) fn system_programs() -> &'static Path {
+pub fn system_programs() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
         let (folder, _lock) = (work_dir().join("system"), lock("system"));

@@ -9,7 +9,9 @@ use std::process::{Command, Output, Stdio};
 
 use tempfile::TempDir;
 
-use crate::plugin;
+use crate::{plugin, wait_until};
+
+const NO_IMPORT: &str = "AUTO_HANDOFF_NO_IMPORT";
 
 pub struct World {
     pub root: PathBuf,
@@ -56,6 +58,8 @@ impl World {
             ("TZ", "UTC"),
             ("SHELL", "/bin/bash"),
             ("TERM", "xterm-256color"),
+            // It would race with every test that files a transcript and then starts a session.
+            (NO_IMPORT, "1"),
         ];
         let folders = [
             ("HOME", &home),
@@ -74,6 +78,17 @@ impl World {
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.variables.insert(name.to_owned(), value.to_owned());
         self
+    }
+
+    /// Lets the first start import past sessions, as it does for users.
+    pub fn with_first_import(mut self) -> Self {
+        self.variables.remove(NO_IMPORT);
+        self
+    }
+
+    pub fn wait_for_import(&self) {
+        let state = self.data().join("first-start.json");
+        wait_until("the first import has ended", || self.read(&state).contains("\"ended\""));
     }
 
     /// Makes the project a repository with one commit.

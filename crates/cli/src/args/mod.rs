@@ -143,6 +143,9 @@ pub enum Command {
     /// Finish moving and removing files. A start or a purge runs this in the background
     #[command(hide = true)]
     Tidy,
+    /// Import past sessions, and put this command in place. A first start runs this in the background
+    #[command(hide = true)]
+    FirstStart { session: String },
 }
 
 #[derive(Subcommand)]

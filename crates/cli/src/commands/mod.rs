@@ -73,6 +73,8 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
         }
         Command::Finish { session } => sandboxed::finish(env, &session, out),
         Command::Tidy => tidy::run(env),
+        Command::FirstStart { session } => install::first_start(context, &session)
+            .inspect_err(|error| _ = problems::log(env, error)),
         Command::Audit(arguments) => audit::run(context, &arguments, out),
         Command::Report(arguments) => report::run(context, &arguments, out),
         Command::Mcp { project } => mcp::run(context, project.as_deref()),

@@ -6,8 +6,8 @@ use anyhow::{Context as _, Result};
 use handoff_agents::catalog::{Agents, Listed};
 use handoff_base::project::Repository;
 use handoff_base::{store, tr};
-use handoff_core::cleanup;
 use handoff_core::sessions::history::History;
+use handoff_core::{cleanup, first_start};
 use handoff_search::index;
 use handoff_session::list::{self, Location};
 use handoff_session::purged::Purged;
@@ -28,6 +28,9 @@ struct Selection<'a> {
 
 pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Result<()> {
     let env = context.env;
+    if arguments.imported {
+        first_start::stop_import(env)?;
+    }
     let Selection { stored, mut listed, damaged } = select(context, arguments)?;
     listed.retain(|it| stored.iter().all(|session| session.id != it.id));
     // The report and the leftovers may quote any of the sessions.

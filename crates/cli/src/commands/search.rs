@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use handoff_base::project::Project;
+use handoff_core::first_start;
 use handoff_core::memories::wording::Shown;
 use handoff_core::sessions::history::{Backlog, History};
 use handoff_core::{audit, memories};
@@ -56,7 +57,13 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
         if !arguments.all && arguments.project.is_none() && !words.is_empty() {
             writeln!(out, "{}", wording::only_this_repository(language))?;
         }
-        mention_history(context, out)?;
+    }
+    if first_start::is_importing(env) {
+        writeln!(out, "{}", wording::history_being_imported(language))?;
+    } else if findings.hits.is_empty()
+        && let count @ 1.. = audit::count_unimported(env)
+    {
+        writeln!(out, "{}", wording::history_to_import(count, language))?;
     }
     Ok(())
 }
@@ -76,13 +83,6 @@ pub(super) fn read_histories<'a>(context: &Context<'a>) -> Result<(Backlog<'a>, 
     }
     let unstored = Index::of_unstored(&backlog.unstored)?;
     Ok((backlog, Some(unstored)))
-}
-
-pub fn mention_history(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
-    match audit::count_unimported(context.env) {
-        0 => Ok(()),
-        count => Ok(writeln!(out, "{}", wording::history_to_import(count, context.language))?),
-    }
 }
 
 pub fn show(context: &Context<'_>, arguments: &Show, out: &mut dyn Write) -> Result<()> {

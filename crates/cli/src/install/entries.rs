@@ -4,11 +4,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+pub use handoff_hooks::programs::STATUS_LINE_PROGRAM;
 use serde_json::{Value, json};
 
 use super::json_edit::Fields;
 
-pub const STATUS_LINE_PROGRAM: &str = "handoff-statusline";
 /// These allow the subcommands that stay on this machine and destroy nothing.
 pub const ALLOW_RULES: &[&str] = &[
     "Bash(handoff status:*)",

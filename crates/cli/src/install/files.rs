@@ -4,15 +4,15 @@
 use std::collections::BTreeSet;
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use handoff_base::{Environment, store};
+pub use handoff_hooks::programs::HOOK_PROGRAM;
+use handoff_hooks::programs::STATUS_LINE_PROGRAM;
 
-use super::entries::STATUS_LINE_PROGRAM;
-
-pub const HOOK_PROGRAM: &str = "handoff-hook";
+const OTHER_NAMES: [&str; 2] = [HOOK_PROGRAM, STATUS_LINE_PROGRAM];
 
 /// `install.sh` puts the plugin here, so that the clone can be deleted.
 pub fn plugin_dir(env: &Environment) -> PathBuf {
@@ -24,7 +24,7 @@ pub fn programs_dir(env: &Environment) -> PathBuf {
     env.data_dir().join("bin")
 }
 
-/// `scripts/bootstrap.sh` puts the binaries here for a plugin that came from git.
+/// Releases before 0.3.0 downloaded their programs to here, where they would only take up room.
 pub fn fetched_dir(env: &Environment) -> PathBuf {
     env.data_dir().join("fetched")
 }
@@ -37,31 +37,44 @@ pub fn link(env: &Environment) -> PathBuf {
     env.home.join(format!(".local/bin/handoff{EXE_SUFFIX}"))
 }
 
-/// Returns the folder that this program runs from.
-fn own_dir() -> Result<PathBuf> {
-    let program =
-        std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program")?;
-    Ok(program.parent().unwrap_or(&program).to_owned())
+fn own_program() -> Result<PathBuf> {
+    std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program")
+}
+
+pub fn runs_from(plugin: &Path) -> bool {
+    let own = own_program().ok().zip(fs::canonicalize(plugin).ok());
+    own.is_some_and(|(program, plugin)| program.starts_with(plugin))
 }
 
 pub fn copy_plugin(env: &Environment) -> Result<()> {
-    let source = own_dir()?.join("..");
+    let own = own_program()?;
+    let source = own.ancestors().nth(2).unwrap_or(&own);
     ensure!(
         source.join("hooks/hooks.json").is_file(),
         "this program is not in a plugin folder; run install.sh"
     );
-    mirror(&source, &plugin_dir(env))
+    mirror(source, &plugin_dir(env))?;
+    give_other_names(&plugin_dir(env).join("bin"))
 }
 
 pub fn copy_programs(env: &Environment) -> Result<()> {
     store::create_private_dir(&programs_dir(env))?;
-    // The folder is looked up once, since this program may be the copy that is about to be
-    // replaced.
-    let source = own_dir()?;
-    for name in ["handoff", HOOK_PROGRAM, STATUS_LINE_PROGRAM] {
-        copy(&source.join(format!("{name}{EXE_SUFFIX}")), &program(env, name))?;
+    copy(&own_program()?, &program(env, "handoff"))?;
+    give_other_names(&programs_dir(env))?;
+    if copy_mark(env).exists() {
+        copy(&program(env, "handoff"), &link(env))?;
     }
-    Ok(())
+    store::remove_dir(&fetched_dir(env))
+}
+
+/// The three programs are one file, where the file system has hard links.
+fn give_other_names(folder: &Path) -> Result<()> {
+    let program = folder.join(format!("handoff{EXE_SUFFIX}"));
+    OTHER_NAMES.iter().try_for_each(|name| {
+        replace(&program, &folder.join(format!("{name}{EXE_SUFFIX}")), |from, to| {
+            fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop))
+        })
+    })
 }
 
 /// Returns false if another program has the name. Links need a privilege on Windows, which gets a
@@ -91,7 +104,9 @@ pub fn is_linked(env: &Environment) -> bool {
 }
 
 pub fn remove_link(env: &Environment) -> Result<()> {
-    move_if_running(&program(env, "handoff"));
+    for name in OTHER_NAMES.iter().chain(&["handoff"]) {
+        move_if_running(&program(env, name));
+    }
     if !is_linked(env) {
         return Ok(());
     }
@@ -140,10 +155,18 @@ fn names_in(folder: &Path) -> Result<BTreeSet<OsString>> {
     Ok(entries.flatten().map(|entry| entry.file_name()).collect())
 }
 
-/// A running program cannot be written to, but it can be replaced by a sibling.
 fn copy(source: &Path, destination: &Path) -> Result<()> {
+    replace(source, destination, |from, to| fs::copy(from, to).map(drop))
+}
+
+/// A running program cannot be written to, but it can be replaced by a sibling that `make` writes.
+fn replace(
+    source: &Path,
+    destination: &Path,
+    make: fn(&Path, &Path) -> io::Result<()>,
+) -> Result<()> {
     let sibling = destination.with_extension(format!("new-{}", std::process::id()));
-    let replaced = fs::copy(source, &sibling).and_then(|_| {
+    let replaced = make(source, &sibling).and_then(|()| {
         move_if_running(destination);
         fs::rename(&sibling, destination)
     });

@@ -7,13 +7,16 @@ pub mod entries;
 mod files;
 mod json_edit;
 pub mod registry;
+mod remains;
 mod settings_file;
 
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
+use handoff_base::text::Language;
 use handoff_base::{Environment, store, tr};
-use handoff_core::cleanup;
+use handoff_core::{cleanup, first_start};
+use registry::Standing;
 use settings_file::SettingsFile;
 
 use crate::args::agents::{HookAgent, Setup};
@@ -32,9 +35,13 @@ pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     let installed = tr!(language, "Installed the plugin in {folder}", "插件已安装到 {folder}");
     writeln!(out, "{installed}")?;
     set_up(context, &SettingsFile::of_user(env)?, out)?;
-    crate::commands::search::mention_history(context, out)?;
-    if let Some((fault, fix)) = registry::standing(env, &context.project).fault() {
-        writeln!(out, "It will not run here yet, because {fault}: {fix}.")?;
+    if let Some((fault, fix)) = registry::standing(env, &context.project).fault(language) {
+        let idle = tr!(
+            language,
+            "It will not run here yet, because {fault}: {fix}.",
+            "它暂时不会在这里运行，因为{fault}：{fix}。"
+        );
+        writeln!(out, "{idle}")?;
     }
     let closing = tr!(
         language,
@@ -51,6 +58,35 @@ pub fn setup(context: &Context<'_>, arguments: &Setup, out: &mut dyn Write) -> R
     }
 }
 
+/// Does in the background what an install from the marketplace cannot. `session` has just begun.
+pub fn first_start(context: &Context<'_>, session: &str) -> Result<()> {
+    let env = context.env;
+    store::problems::or_log(env, first_start::once_per_plugin(env, || renew_command(context)));
+    // The user may have kept the plugin out of a project in Claude Code's own settings.
+    let runs_in = |project: &std::path::Path| {
+        matches!(registry::standing(env, project), Standing::Running(_) | Standing::NotInstalled)
+    };
+    first_start::import(env, &context.project, session, &runs_in)
+}
+
+/// Returns what to tell a user who had no `handoff` command yet. Their settings stay as they are,
+/// since permissions are theirs to give.
+fn renew_command(context: &Context<'_>) -> Result<Option<String>> {
+    let env = context.env;
+    match registry::standing(env, &context.project) {
+        Standing::Running(plugin) if files::runs_from(&plugin.root) => {}
+        _ => return Ok(None),
+    }
+    let was_set_up = files::programs_dir(env).exists();
+    files::copy_programs(env)?;
+    codex::refresh(env)?;
+    store::problems::or_log(env, cleanup::move_layers_home(env));
+    if was_set_up {
+        return Ok(None);
+    }
+    Ok(Some(format!("[AUTO-HANDOFF] {}\n{}", link_line(context)?, cost(context.language))))
+}
+
 pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> Result<()> {
     let Context { env, language, .. } = *context;
     let settings = SettingsFile::of_user(env)?;
@@ -60,6 +96,7 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
         let removed = tr!(language, "Removed our hooks from {path}", "已从 {path} 移除钩子");
         writeln!(out, "{removed}")?;
     }
+    first_start::at_uninstall(env)?;
     let unregistered = registry::unregister(env);
     let mut fields = SettingsFile::of_user(env)?.fields;
     entries::remove(&mut fields, &SettingsFile::read(settings.backup_path())?.fields);
@@ -76,26 +113,24 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
         "已移除插件及其在 {path} 中的设置"
     );
     writeln!(out, "{removed}")?;
-    let data_dir = env.data_dir();
-    let data = data_dir.display();
-    let closing = if is_purge {
-        for session in &handoff_session::list::scan(env)? {
+    let sessions = handoff_session::list::scan(env)?;
+    if is_purge {
+        for session in &sessions {
             cleanup::remove_session(session)?;
         }
-        store::remove_dir(&data_dir)?;
-        tr!(
+        let data = env.data_dir();
+        store::remove_dir(&data)?;
+        let data = data.display();
+        let purged = tr!(
             language,
-            "Removed {data} and every session's layers. Long-term memory stays, in ~/.claude-memories.",
-            "已删除 {data} 和所有会话的记录。长期记忆仍保留在 ~/.claude-memories。"
-        )
-    } else {
-        tr!(
-            language,
-            "Your data stays, in {data} and in ~/.claude-memories.",
-            "你的数据仍保留在 {data} 和 ~/.claude-memories 中。"
-        )
-    };
-    Ok(writeln!(out, "{closing}")?)
+            "Removed {data} and every session's record",
+            "已删除 {data} 和所有会话的记录"
+        );
+        writeln!(out, "{purged}")?;
+    }
+    let projects = sessions.into_iter().map(|session| session.state.project);
+    let projects = projects.chain([context.project.clone()]).collect();
+    Ok(writeln!(out, "{}", remains::describe(env, &projects, language))?)
 }
 
 /// A second run must not replace the backup with settings that already have our entries.
@@ -115,7 +150,13 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
     let backup = settings.backup_path();
     let mut fields = settings.fields.clone();
     entries::add(&mut fields, &files::program(env, entries::STATUS_LINE_PROGRAM), &env.home)
-        .with_context(|| format!("{path} was left alone; correct it and run this again"))?;
+        .with_context(|| {
+            tr!(
+                language,
+                "{path} was left alone; correct it and run this again",
+                "未改动 {path}；请修正后重新运行"
+            )
+        })?;
     files::copy_programs(env)?;
     codex::refresh(env)?;
     settings.save(&fields)?;
@@ -134,12 +175,16 @@ fn set_up(context: &Context<'_>, settings: &SettingsFile, out: &mut dyn Write) -
     }
     lines.push(link_line(context)?);
     lines.extend(codex::offer(context));
-    lines.push(tr!(
-        language,
-        "Cost: once or twice before each compaction, and when a large session falls idle, a background call to your model reads the conversation from the prompt cache and writes up to 8,000 tokens of notes. A model also reads each message that you type for rules, in about 500 tokens plus the words of your rules: Haiku in Claude Code, and your own in Codex. The checks of a new rule take one to three calls of about 2,000 tokens, and a file that you import is read again after each edit. `handoff config reader off` stops the calls about rules, and `handoff config writer off` stops all of them.",
-        "费用：每次压缩前会在后台调用一到两次你的模型，较大的会话闲置时也会调用，从提示缓存读取对话，并写出最多 8,000 token 的笔记。你输入的每条消息还会交给模型识别规则，约 500 token（Claude Code 用 Haiku，Codex 用你当前的模型）。每条新规则的检查需要一到三次约 2,000 token 的调用，导入过的文件每次修改后会重读一遍。`handoff config reader off` 可关闭与规则有关的调用，`handoff config writer off` 可关闭全部调用。"
-    ));
+    lines.push(cost(language));
     Ok(writeln!(out, "{}", lines.join("\n"))?)
+}
+
+fn cost(language: Language) -> String {
+    tr!(
+        language,
+        "Cost: it calls a model in the background, on your account. Each message that you type is read for rules and facts, in about 500 tokens, and notes are written once or twice before each compaction. `handoff status` counts the calls, and `handoff config writer off` stops them all.",
+        "费用：插件会用你的账号在后台调用模型。你输入的每条消息都会被读取以识别规则和事实，约 500 token；每次压缩前还会写一到两次笔记。`handoff status` 会统计这些调用，`handoff config writer off` 可全部关闭。"
+    )
 }
 
 /// Makes the `handoff` link, and says how that went.

@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use handoff_agents::claude::settings::Settings;
-use handoff_base::{Environment, process, store};
+use handoff_base::text::Language;
+use handoff_base::{Environment, process, store, tr};
 use serde_json::Value;
 
 const NAME: &str = "auto-handoff";
@@ -56,20 +57,35 @@ pub fn standing(env: &Environment, project: &Path) -> Standing {
 
 impl Standing {
     /// Returns why an installed plugin does not run, and what to do about it.
-    pub fn fault(&self) -> Option<(String, String)> {
+    pub fn fault(&self, language: Language) -> Option<(String, String)> {
         Some(match self {
             Self::Running(_) | Self::NotInstalled => return None,
-            Self::OnlyFor(project) => (
-                format!("it is installed only for {}", project.display()),
-                "run install.sh to have it in every project".to_owned(),
-            ),
-            Self::Disabled(copy) => (
-                "it is installed but not enabled".to_owned(),
-                format!("run `claude plugin enable {}`", copy.id),
+            Self::OnlyFor(project) => {
+                let project = project.display();
+                (
+                    tr!(language, "it is installed only for {project}", "它只为 {project} 安装"),
+                    tr!(
+                        language,
+                        "run `claude plugin install {NAME}@{NAME}` to have it in every project",
+                        "运行 `claude plugin install {NAME}@{NAME}`，即可用于所有项目"
+                    ),
+                )
+            }
+            Self::Disabled(InstalledPlugin { id, .. }) => (
+                tr!(language, "it is installed but not enabled", "它已安装但未启用"),
+                tr!(
+                    language,
+                    "run `claude plugin enable {id}`",
+                    "运行 `claude plugin enable {id}`"
+                ),
             ),
             Self::Silenced(_, scope) => (
-                "all hooks are turned off".to_owned(),
-                format!("remove disableAllHooks from Claude Code's {scope} settings"),
+                tr!(language, "all hooks are turned off", "所有钩子都已关闭"),
+                tr!(
+                    language,
+                    "remove disableAllHooks from Claude Code's {scope} settings",
+                    "从 Claude Code 的 {scope} 设置中删除 disableAllHooks"
+                ),
             ),
         })
     }
@@ -141,13 +157,21 @@ fn marketplace_folder(env: &Environment) -> Option<PathBuf> {
 }
 
 fn list(env: &Environment, file: &str) -> Value {
+    read_json(&plugins_folder(env).join(file))
+}
+
+/// Returns where Claude Code keeps its copies of the plugin, even after it is removed.
+pub(super) fn cache(env: &Environment) -> PathBuf {
+    plugins_folder(env).join("cache").join(NAME)
+}
+
+fn plugins_folder(env: &Environment) -> PathBuf {
     let settings = Settings::load(env, &env.config_dir);
     let set = settings.values(&["env", FOLDER_VARIABLE]).find_map(|(_, folder)| folder.as_str());
-    let folder = match set.or(env.var(FOLDER_VARIABLE)) {
+    match set.or(env.var(FOLDER_VARIABLE)) {
         Some(folder) => env.home.join(folder.trim_start_matches("~/")),
         None => env.config_dir.join("plugins"),
-    };
-    read_json(&folder.join(file))
+    }
 }
 
 /// Returns null if the file is missing or is no JSON.

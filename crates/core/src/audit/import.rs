@@ -22,6 +22,7 @@ use handoff_session::{LastImport, Session, forgotten, list};
 
 use super::Report;
 use crate::sessions::{SessionInfo, Update, history};
+use crate::{cleanup, first_start};
 
 /// This is longer than any transcript takes.
 const READING_TIME: Duration = Duration::from_secs(3_600);
@@ -56,6 +57,7 @@ pub struct Importer<'a> {
     targets: HashMap<PathBuf, (String, PathBuf)>,
     /// Git is asked once about each of those folders.
     git: HashMap<PathBuf, OnceLock<Option<GitState>>>,
+    is_unasked: bool,
 }
 
 impl<'a> Importer<'a> {
@@ -85,7 +87,12 @@ impl<'a> Importer<'a> {
             targets.extend(home.clone().map(|home| (transcript, (id, home))));
         }
         let git = homes.into_values().flatten().map(|home| (home, OnceLock::new())).collect();
-        Ok(Self { env, config, settings, targets, git })
+        Ok(Self { env, config, settings, targets, git, is_unasked: false })
+    }
+
+    /// Makes it give way to what the user turns off or purges while it runs.
+    pub(crate) fn unasked(self) -> Self {
+        Self { is_unasked: true, ..self }
     }
 
     /// Returns the report of each transcript that has not changed since it was imported.
@@ -114,6 +121,11 @@ impl<'a> Importer<'a> {
         source: &dyn EventSource,
     ) -> Result<Option<&str>> {
         let Some((id, project)) = self.targets.get(transcript) else { return Ok(None) };
+        let is_wanted =
+            || anyhow::Ok(!self.is_unasked || first_start::is_wanted(self.env, id, project)?);
+        if !is_wanted()? {
+            return Ok(None);
+        }
         let transcript = std::path::absolute(transcript).context("the current folder is gone")?;
         let before = SessionInfo::read(self.env, id);
         let mut session =
@@ -136,6 +148,11 @@ impl<'a> Importer<'a> {
         } else {
             // An import is no use of a session that the hooks have recorded.
             session.keeping_times(|session| how.run(session)?.written)?;
+        }
+        // A purge that began during the reading may have missed this session.
+        if session.state.is_imported && !is_wanted()? {
+            cleanup::remove_session(&session)?;
+            return Ok(None);
         }
         Ok(Some(id))
     }

@@ -19,7 +19,7 @@ use crate::handover::{arrival, document};
 use crate::notes::news;
 use crate::rules::reader;
 use crate::sessions::Update;
-use crate::{guard, memories, reminders, search_hooks, sessions};
+use crate::{first_start, guard, memories, reminders, search_hooks, sessions};
 
 const HANDOFF_COMMANDS: [&str; 2] = ["/handoff", "/auto-handoff:handoff"];
 
@@ -125,6 +125,7 @@ pub(super) fn prompt_submitted(call: &mut HookCall<'_>, prompt: String) -> Resul
             problems::or_log(env, guard::hooks::offer_to_keep(call, words)).unwrap_or_default(),
         );
     }
+    told = told.and(problems::or_log(env, first_start::take_notices(env)).unwrap_or_default());
     Ok(told.and(reader::take_notices(call)))
 }
 

@@ -27,7 +27,7 @@ use handoff_session::describe::Describer;
 use crate::compaction::{hooks as compaction, restore};
 use crate::guard::hooks::Intended;
 use crate::rules::import;
-use crate::{guard, status_line};
+use crate::{first_start, guard, status_line};
 
 /// Only a compaction is worth a wait. The rest of a long transcript is read at the next event.
 const COMPACTION_READ_TIMEOUT: Duration = Duration::from_secs(7);
@@ -117,6 +117,10 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         let intended = Intended { intent, project: &project, folder, was_prolonged };
         guard::hooks::judge(env, input, &config, &intended, call)
     };
+    let with_first_start = |response: Response| {
+        let told = first_start::at_start(env, input, &config, &project);
+        response.and(problems::or_log(env, told).unwrap_or_default())
+    };
     match event {
         HookEvent::StatusWanted => Ok(status_line::respond(env, input, &config, &project)),
         HookEvent::SessionBegan { follows_clear } => {
@@ -124,7 +128,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
             let offer = problems::or_log(env, import::offer(env, input, &config, &project));
             let response = response.map(|response| response.and(offer.unwrap_or_default()));
             upkeep::run(env, input, &config, &project);
-            response
+            response.map(with_first_start)
         }
         HookEvent::SessionForked => start::forked(&mut call()?),
         HookEvent::PromptSubmitted(prompt) => activity::prompt_submitted(&mut call()?, prompt),
@@ -155,7 +159,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
         HookEvent::ContextReplaced { place } => restore::after_replacement(&mut call()?, place),
         HookEvent::CompactionEnded(summary) => compaction::finish(&mut call()?, summary),
         HookEvent::CompactedAlone => compaction::compacted_alone(&mut call()?),
-        HookEvent::SessionResumed => restore::if_owed(&mut call()?),
+        HookEvent::SessionResumed => restore::if_owed(&mut call()?).map(with_first_start),
     }
 }
 

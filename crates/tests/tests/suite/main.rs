@@ -9,6 +9,7 @@ mod conversation;
 mod docs;
 mod expiry;
 mod faults;
+mod first_start;
 mod gauge;
 mod guard;
 mod handoffs;

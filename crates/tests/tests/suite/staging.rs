@@ -1,13 +1,12 @@
 //! The folder that `install.sh --stage` writes: its size, and the programs in it.
 
 use std::fs;
-use std::path::Path;
 
 use handoff_tests::simulated::Simulated;
-use handoff_tests::{Ran, World, assert_has, files_below, plugin};
+use handoff_tests::{Ran, World, assert_has, plugin};
 use serde_json::json;
 
-const LARGEST_PLUGIN: u64 = 25_000_000;
+const LARGEST_DOWNLOAD: usize = 12_000_000;
 
 /// A hook that is given no input logs that under the name of the event that it serves.
 #[track_caller]
@@ -21,11 +20,11 @@ fn assert_serves(world: &World, hook: &mut std::process::Command, event: &str) {
 #[test]
 fn the_release_build_is_small_and_restores_a_rule() {
     let release = plugin::release_build();
-    let size = |file: &Path| fs::metadata(file).unwrap().len();
-    let total: u64 = files_below(&release).iter().map(|file| size(file)).sum();
-    assert!(total <= LARGEST_PLUGIN, "the staged plugin has {total} bytes");
-
     let world = World::new();
+    let archive = world.command("tar").arg("-czf-").arg("-C").arg(&release).arg(".").output();
+    let size = archive.unwrap().stdout.len();
+    assert!((1..=LARGEST_DOWNLOAD).contains(&size), "the archive has {size} bytes");
+
     let demo = Ran::of(world.command(release.join("bin/handoff")).arg("demo")).ok();
     assert_has(&demo, &["[AUTO-HANDOFF restore]", "Never push to main."]);
     let mut hook = world.command(release.join("bin/handoff-hook"));
@@ -63,15 +62,9 @@ fn an_unknown_event_is_logged_and_blocks_nothing() {
     assert_has(&world.hook_errors(), &["future", "is not an event"]);
 }
 
-/// After an update from git, the programs of the version before serve until the new ones are there.
-#[cfg(unix)]
 #[test]
-fn the_stand_in_passes_an_event_to_the_program_that_was_fetched() {
+fn the_smoke_test_of_other_systems_passes_on_this_one() {
     let world = World::new();
-    let fetched = world.data().join("fetched/bin");
-    fs::create_dir_all(&fetched).unwrap();
-    let program = plugin::staged().join("bin/handoff-hook");
-    std::os::unix::fs::symlink(program, fetched.join("handoff-hook")).unwrap();
-    let mut stand_in = world.command(plugin::repository().join("bin/handoff-hook"));
-    assert_serves(&world, stand_in.arg("stop"), "Stop");
+    let script = plugin::repository().join("scripts/smoke.sh");
+    assert_has(&Ran::of(world.command(script).arg(plugin::staged())).ok(), &["All passed."]);
 }

@@ -93,7 +93,7 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
     let fault = match context.current() {
         // A session that asks has our hooks, whatever the list of plugins says.
         Some(_) => None,
-        None => registry::standing(env, project).fault(),
+        None => registry::standing(env, project).fault(context.language),
     };
     if is_json {
         let is_on = config.is_on_in(project) && fault.is_none();

@@ -36,11 +36,11 @@ fn hooks(env: &Environment) -> Result<Finding> {
     let program = files::program(env, files::HOOK_PROGRAM);
     let outdated = codex::outdated(env, &file.fields)?;
     let untrusted = codex::untrusted(env, &file.fields);
-    Ok(match fault_of(&program) {
+    Ok(match fault_of(&program, handoff_base::text::Language::English) {
         _ if !outdated.is_empty() => {
             CHECK.problem(format!("{path} lacks our hook for {}", outdated.join(", ")), RUN_SETUP)
         }
-        Some(fault) => CHECK.problem(format!("{} {fault}", program.display()), RUN_SETUP),
+        Some(fault) => CHECK.problem(fault, RUN_SETUP),
         None if !untrusted.is_empty() => CHECK.problem(
             format!("it skips the hooks that you have not trusted: {}", untrusted.join(", ")),
             "start `codex`, and trust them at \"Hooks need review\" or under /hooks",

@@ -1,24 +1,22 @@
 //! These checks find out whether the plugin, its programs and its settings are in place.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use handoff_agents::claude::settings;
-use handoff_base::{Environment, process};
+use handoff_base::text::Language;
+use handoff_base::{Environment, process, tr};
 
 use super::{Check, Finding};
 use crate::context::Context;
-use crate::install::registry::Standing;
+use crate::install::registry::{InstalledPlugin, Standing};
 use crate::install::settings_file::SettingsFile;
 use crate::install::{codex, entries, files, registry};
 
 /// This is the oldest release that the compaction test is run against.
 const OLDEST_HOST: [u32; 3] = [2, 1, 139];
 const RUN_SETUP: &str = "run `handoff setup`";
-const STAND_IN: &str = "is a stand-in";
-const REINSTALL: &str = "run install.sh again";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let env = context.env;
@@ -38,7 +36,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             )),
         }
     }
-    findings.extend(plugin(env, standing));
+    findings.extend(plugin(standing, context.language));
     findings.extend([status_line(context, &readable), permissions(&readable), link(env)]);
     findings
 }
@@ -62,7 +60,7 @@ fn host_version(env: &Environment) -> Finding {
     }
 }
 
-fn plugin(env: &Environment, standing: Standing) -> Vec<Finding> {
+fn plugin(standing: Standing, language: Language) -> Vec<Finding> {
     let check = Check("plugin");
     let plugin = match &standing {
         Standing::Running(copy) | Standing::Disabled(copy) | Standing::Silenced(copy, _) => {
@@ -70,60 +68,72 @@ fn plugin(env: &Environment, standing: Standing) -> Vec<Finding> {
         }
         Standing::NotInstalled | Standing::OnlyFor(_) => None,
     };
-    let registered = match (standing.fault(), plugin) {
+    let registered = match (standing.fault(language), plugin) {
         (Some((fault, fix)), _) => check.problem(fault, fix),
-        (None, Some(plugin)) => check.ok(format!("{} in {}", plugin.id, plugin.root.display())),
-        (None, None) => check.problem("it is not installed", "run install.sh"),
+        (None, Some(InstalledPlugin { id, root, .. })) => {
+            let root = root.display();
+            check.ok(tr!(language, "{id} in {root}", "{id}，位于 {root}"))
+        }
+        (None, None) => check.problem(
+            tr!(language, "it is not installed", "尚未安装"),
+            tr!(language, "run install.sh", "运行 install.sh"),
+        ),
     };
-    std::iter::once(registered).chain(plugin.map(|plugin| hooks(env, &plugin.root))).collect()
+    std::iter::once(registered).chain(plugin.map(|plugin| hooks(&plugin.root, language))).collect()
 }
 
-fn hooks(env: &Environment, root: &Path) -> Finding {
+fn hooks(root: &Path, language: Language) -> Finding {
     let check = Check("hooks");
+    let folder = root.display();
+    if root.join("Cargo.toml").exists() {
+        return check.problem(
+            tr!(
+                language,
+                "{folder} is the source, which has no program",
+                "{folder} 是源代码，其中没有程序"
+            ),
+            tr!(
+                language,
+                "run install.sh in a clone of the repository",
+                "在仓库的克隆中运行 install.sh"
+            ),
+        );
+    }
+    let reinstall = tr!(language, "install the plugin again", "重新安装插件");
     let table = registry::read_json(&root.join("hooks/hooks.json"));
     let Some(events) = table["hooks"].as_object() else {
-        return check
-            .problem(format!("{} has no readable hooks/hooks.json", root.display()), REINSTALL);
+        let detail = tr!(
+            language,
+            "{folder} has no readable hooks/hooks.json",
+            "{folder} 中没有可读的 hooks/hooks.json"
+        );
+        return check.problem(detail, reinstall);
     };
     let commands = events.values().filter_map(|groups| groups[0]["hooks"][0]["command"].as_str());
-    let programs =
+    let mut programs =
         commands.map(|command| root.join(command.trim_start_matches("${CLAUDE_PLUGIN_ROOT}/")));
-    // In a checkout the stand-ins stay, and pass each call on.
-    let fetched = files::fetched_dir(env);
-    let is_passed_on = |program: &PathBuf| {
-        let binary = fetched.join("bin").join(program.file_name().unwrap_or_default());
-        fault_of(program) == Some(STAND_IN) && fault_of(&binary).is_none()
-    };
-    let mut programs = programs.filter(|program| !is_passed_on(program));
-    match programs.find_map(|program| Some((fault_of(&program)?, program))) {
-        Some((STAND_IN, _)) => {
-            let log = fetched.join("log");
-            let fix =
-                format!("start Claude Code to get them; {} has the last attempt", log.display());
-            check.problem("the binaries are not there yet", fix)
-        }
-        Some((fault, program)) => {
-            check.problem(format!("{} {fault}", program.display()), REINSTALL)
-        }
-        None => check.ok(format!("{} events, each with its binary", events.len())),
+    let count = events.len();
+    match programs.find_map(|program| fault_of(&program, language)) {
+        Some(fault) => check.problem(fault, reinstall),
+        None => check.ok(tr!(
+            language,
+            "{count} events, each with its program",
+            "{count} 个事件，程序齐全"
+        )),
     }
 }
 
-/// Returns what keeps a program from running. A script that stands in for a binary counts as a
-/// fault.
-pub(super) fn fault_of(program: &Path) -> Option<&'static str> {
-    let mut opening = [0; 2];
-    let opened = std::fs::File::open(program.with_extension(std::env::consts::EXE_EXTENSION));
-    let Ok(_metadata) =
-        opened.and_then(|mut file| file.read_exact(&mut opening).and_then(|()| file.metadata()))
-    else {
-        return Some("is missing");
+/// Says what keeps a program from running.
+pub(super) fn fault_of(program: &Path, language: Language) -> Option<String> {
+    let name = program.display();
+    let Ok(_metadata) = program.with_extension(std::env::consts::EXE_EXTENSION).metadata() else {
+        return Some(tr!(language, "{name} is missing", "{name} 不存在"));
     };
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&_metadata) & 0o111 == 0 {
-        return Some("is not executable");
+        return Some(tr!(language, "{name} is not executable", "{name} 不可执行"));
     }
-    (opening == *b"#!").then_some(STAND_IN)
+    None
 }
 
 fn status_line(context: &Context<'_>, files: &[SettingsFile]) -> Finding {
@@ -138,9 +148,10 @@ fn status_line(context: &Context<'_>, files: &[SettingsFile]) -> Finding {
         return check.note("it is not set up", RUN_SETUP);
     };
     if let Some(words) = entries::our_words(&file.fields)
-        && let Some(fault) = fault_of(&env.home.join(words[0].trim_start_matches("~/")))
+        && let Some(fault) =
+            fault_of(&env.home.join(words[0].trim_start_matches("~/")), context.language)
     {
-        check.problem(format!("{} {fault}", words[0]), RUN_SETUP)
+        check.problem(fault, RUN_SETUP)
     } else if entries::has_our_status_line(&file.fields) {
         check.ok("it is set up")
     } else if file.path == settings::user_file(env) {

@@ -1,9 +1,10 @@
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use handoff_tests::api::bash;
 use handoff_tests::host::{Headless, isolated};
-use handoff_tests::{Ran, World, assert_has, plugin};
+use handoff_tests::{Ran, World, assert_has, files_below, plugin};
 
 use super::world;
 
@@ -30,15 +31,61 @@ pub fn clone_of_this(world: &World) -> PathBuf {
     clone
 }
 
-/// Packs a release, and returns its archive and a world that knows its address.
-pub fn with_release(world: World) -> (World, PathBuf) {
-    let folder = world.root.join("releases");
+/// Packs a release into `dist/`, and returns its archive.
+fn pack(world: &World) -> PathBuf {
     let mut pack = world.command(plugin::repository().join("scripts/release.sh"));
-    let archive = Ran::of(plugin::with_rust(&mut pack).arg("pack").arg(&folder)).ok();
-    (
-        world.with("AUTO_HANDOFF_RELEASE_URL", &format!("file://{}", folder.display())),
-        archive.trim().into(),
-    )
+    Ran::of(plugin::with_rust(&mut pack).arg("pack").arg(world.root.join("dist")))
+        .ok()
+        .trim()
+        .into()
+}
+
+/// Returns a repository with the source and the release branches, as the workflow leaves it.
+pub fn released_clone(world: &World) -> PathBuf {
+    pack(world);
+    let mut release = world.command(plugin::repository().join("scripts/release.sh"));
+    let marketplace = Ran::of(release.arg("marketplace").arg(world.root.join("dist"))).ok();
+    let clone = clone_of_this(world);
+    let branches = "refs/heads/*:refs/heads/*";
+    world.git(&["-C", clone.to_str().unwrap(), "fetch", marketplace.trim(), branches]);
+    clone
+}
+
+/// Returns a world with one past session, from before the plugin was installed.
+pub fn new_user() -> World {
+    let world = world().with_first_import();
+    let mut claude = Headless::bare(&world, &[]);
+    claude.ask("The celadon glaze fires at cone ten.");
+    claude.exit();
+    world
+}
+
+/// Has the first session of a `new_user`, with no toolchain on PATH, and returns what they are told.
+pub fn assert_first_session_works(world: &World) -> String {
+    let bare = world.root.join("no toolchain");
+    fs::create_dir(&bare).unwrap();
+    let needed = "sh bash env uname ln mv cp rm cat git grep sed".split(' ');
+    for program in needed.map(|name| plugin::system_programs().join(name)) {
+        symlink(&program, bare.join(program.file_name().unwrap())).unwrap();
+    }
+    let path = format!("{}/bin:{}", world.root.display(), bare.display());
+    let mut claude =
+        Headless::with_path(world, &path, &["--include-hook-events", "--allowedTools=Bash"]);
+    claude.ask("Never push to main.");
+    world.wait_for_import();
+    claude.compact("Work went on.");
+    assert_has(&claude.ask("Go on.").restored(), &["Never push to main."]);
+    let found = claude.turn("Look it up.", [bash("handoff search celadon")]);
+    assert_has(&found.last().unwrap().text(), &["fires at cone ten"]);
+    let responses = claude.events.iter().filter(|event| event["subtype"] == "hook_response");
+    let said: String = responses
+        .inspect(|event| assert_eq!(event["outcome"], "success", "{event}"))
+        .filter_map(|event| event["output"].as_str())
+        .collect();
+    claude.exit();
+    assert_eq!(said.matches("handoff purge --imported").count(), 1, "{said}");
+    assert_eq!(world.hook_errors(), "");
+    said
 }
 
 pub fn assert_restores(world: &World) {
@@ -109,22 +156,38 @@ fn invalid_settings_stop_the_install_and_are_left_alone() {
 #[test]
 fn a_release_archive_needs_no_rust_and_can_be_deleted() {
     isolated(|| {
-        let (world, archive) = with_release(world());
+        let world = new_user();
+        let archive = pack(&world);
         Ran::of(world.command("tar").arg("-xzf").arg(archive).current_dir(&world.home)).ok();
         Ran::of(&mut world.command(world.home.join("auto-handoff/install.sh"))).ok();
         fs::remove_dir_all(world.home.join("auto-handoff")).unwrap();
-        assert_restores(&world);
+        assert_first_session_works(&world);
         Ran::of(world.command("handoff").arg("doctor")).ok();
-        Ran::of(world.command("handoff").arg("uninstall")).ok();
+        Ran::of(world.command("handoff").args(["remember", "Glazes are priced by weight."])).ok();
+        Ran::of(world.command("handoff").args(["task", "new", "Price the glaze"])).ok();
+        world.wait_for_reader();
+
+        let said = Ran::of(world.command("handoff").arg("uninstall")).ok();
+        insta::assert_snapshot!(world.steady(&said));
         assert!(!world.config.join("settings.json").exists());
+        let removals = said.lines().filter(|line| line.starts_with("  "));
+        Ran::of(world.command("sh").args(["-ec", &Vec::from_iter(removals).join("\n")])).ok();
+        let left = files_below(&world.home).into_iter().chain(files_below(&world.project));
+        let is_ours = |file: &PathBuf| {
+            let path = file.to_str().unwrap();
+            ["/auto-handoff/", ".claude-memories", ".working-memory"]
+                .iter()
+                .any(|it| path.contains(it))
+        };
+        assert_eq!(Vec::from_iter(left.filter(is_ours)), [] as [PathBuf; 0]);
     });
 }
 
 #[test]
-fn piped_to_bash_it_clones_the_repository_that_it_is_given() {
+fn piped_to_bash_it_takes_the_release_of_the_repository_that_it_is_given() {
     isolated(|| {
-        let (world, _) = with_release(world());
-        let clone = clone_of_this(&world);
+        let world = new_user();
+        let clone = released_clone(&world);
         let script = fs::read(clone.join("install.sh")).unwrap();
         assert_has(&Ran::with_input(&mut world.command("bash"), &script).failed(), &["--repo URL"]);
         Ran::with_input(
@@ -138,6 +201,19 @@ fn piped_to_bash_it_clones_the_repository_that_it_is_given() {
         )
         .ok();
         fs::remove_dir_all(clone).unwrap();
+        assert_first_session_works(&world);
+    });
+}
+
+#[test]
+fn with_no_cargo_a_clone_takes_its_origins_release_or_says_that_there_is_none() {
+    isolated(|| {
+        let world = world();
+        let origin = released_clone(&world);
+        let install = |clone: &Path| Ran::of(&mut world.command(clone.join("install.sh")));
+        assert_has(&install(&origin).failed(), &["there is no release for linux-", "Install Rust"]);
+        world.git(&["clone", origin.to_str().unwrap(), "../second"]);
+        install(&world.root.join("second")).ok();
         assert_restores(&world);
     });
 }

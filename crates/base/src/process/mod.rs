@@ -1,5 +1,8 @@
 //! Runs other programs, and never waits for one for ever.
 
+#[cfg(windows)]
+mod windows;
+
 use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -18,9 +21,9 @@ use crate::Environment;
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 /// A group has this long to clean up, once it has been asked to end.
 const CLEANUP_TIME: Duration = Duration::from_secs(2);
-/// On Windows a child inherits every pipe of its parent, unless the shell starts it.
-const START_HIDDEN: &str =
-    "Start-Process -WindowStyle Hidden $env:AUTO_HANDOFF_PROGRAM $env:AUTO_HANDOFF_WORDS";
+/// This is what `nice` gives. At the lowest, a hook could wait long for a lock that the process holds.
+#[cfg(unix)]
+const BACKGROUND_NICENESS: i32 = 10;
 
 pub struct Finished {
     pub status: ExitStatus,
@@ -98,20 +101,23 @@ fn collect(child: &mut Child, input: &[u8], timeout: Duration) -> Option<Finishe
 }
 
 /// Starts a program that outlives this one. It holds none of our pipes, which Claude Code would
-/// wait for. Its arguments must be plain words.
+/// wait for.
 pub fn detach(mut command: Command) -> Result<()> {
     let program = PathBuf::from(command.get_program());
-    if cfg!(windows) {
-        let words = Vec::from_iter(command.get_args().map(|word| word.to_string_lossy()));
-        let mut hidden = powershell(START_HIDDEN);
-        hidden.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        hidden.env("AUTO_HANDOFF_PROGRAM", program.with_extension("exe"));
-        hidden.env("AUTO_HANDOFF_WORDS", words.join(" "));
-        command = hidden;
-    }
+    #[cfg(windows)]
+    windows::keep_pipes_from_children();
     spawn_silent(&mut command)
         .map(drop)
         .with_context(|| format!("cannot start {}", program.display()))
+}
+
+/// Lets other programs go first. On Linux this covers only the threads that are started from this
+/// one afterwards.
+pub fn lower_priority() {
+    #[cfg(unix)]
+    let _ = rustix::process::nice(BACKGROUND_NICENESS);
+    #[cfg(windows)]
+    windows::lower_priority();
 }
 
 fn spawn_silent(command: &mut Command) -> std::io::Result<Child> {
