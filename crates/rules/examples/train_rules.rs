@@ -1,5 +1,5 @@
 //! Trains the scorer of rules, and judges it on repositories that it was not trained on.
-//! docs/recall.md gives the command and the format of the data.
+//! docs/internals/figures.md gives the command and the format of the data.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;

@@ -1,5 +1,6 @@
-//! Measures the ranking figures in docs/recall.md. The memories and queries are model-written and
-//! model-labelled, by a model that had not seen this code. Tune on `tuning.tsv` only.
+//! Measures the ranking figures in docs/internals/figures.md. The memories and queries are
+//! model-written and model-labelled, by a model that had not seen this code. Tune on `tuning.tsv`
+//! only.
 
 use std::collections::HashMap;
 use std::fmt;

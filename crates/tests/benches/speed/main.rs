@@ -1,4 +1,4 @@
-//! The tables in docs/performance.md.
+//! The tables in docs/internals/performance.md.
 
 mod claude_mod;
 mod codex;
