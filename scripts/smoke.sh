@@ -130,7 +130,7 @@ restore() {
   for part in "" 1; do hook "session-start $part" SessionStart '"source":"compact"'; done
 }
 restore >"$scratch/restore"
-check "the rule in the restore" "[R1] Never push to main." cat "$scratch/restore"
+check "the rule in the restore" '[R1] #1 \"Never push to main.' cat "$scratch/restore"
 check "the changed file in the restore" "src/price.py" cat "$scratch/restore"
 check "the conversation in the restore" "four coins a jar" cat "$scratch/restore"
 check "the status line" "%/70%" run "$plugin/bin/handoff-statusline" \

@@ -40,7 +40,7 @@ use self::model::{Answer, NoReply, Question};
 const MAX_OPENING_BYTES: u64 = 8 << 20;
 
 /// Claude Code is last, since its transcripts have no header to know them by.
-const ALL: [&dyn Host; 4] =
+pub const ALL: [&dyn Host; 4] =
     [&opencode::OpenCode, &gemini::Gemini, &codex::Codex, &claude::ClaudeCode];
 
 pub trait Host: EventSource {

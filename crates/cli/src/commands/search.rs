@@ -53,10 +53,9 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     }
     writeln!(out, "{}", wording::findings(&findings, &store::root(env), env.now, language))?;
     notices.iter().try_for_each(|notice| writeln!(out, "{notice}"))?;
-    if findings.hits.is_empty() {
-        if !arguments.all && arguments.project.is_none() && !words.is_empty() {
-            writeln!(out, "{}", wording::only_this_repository(language))?;
-        }
+    let is_narrow = !arguments.all && arguments.project.is_none() && !words.is_empty();
+    if findings.hits.is_empty() && is_narrow {
+        writeln!(out, "{}", wording::only_this_repository(language))?;
     }
     if first_start::is_importing(env) {
         writeln!(out, "{}", wording::history_being_imported(language))?;

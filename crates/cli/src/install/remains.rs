@@ -35,7 +35,7 @@ pub(super) fn describe(
             vec![env.memory_dir()],
         ),
         (tr!(language, "Your handoffs", "你的交接文档"), in_projects(".claude/handoffs")),
-        (tr!(language, "Your tasks", "你的任务"), in_projects(handoff_board::folder::NAME)),
+        (tr!(language, "Your tasks", "你的任务"), in_projects(handoff_board::FOLDER)),
         (
             tr!(language, "Claude Code's copy of the plugin", "Claude Code 缓存的插件副本"),
             vec![registry::cache(env)],

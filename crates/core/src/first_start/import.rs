@@ -113,7 +113,7 @@ pub(super) fn unknown_transcripts(env: &Environment, current: &str) -> Result<Ve
             if id == current || known.contains(&id) || purged.has(&id) {
                 continue;
             }
-            let changed = host.last_changed(&transcript);
+            let changed = host.last_changed(&transcript).unwrap_or(env.now);
             if !retention.ends_session(env, changed) {
                 transcripts.push((changed, transcript));
             }

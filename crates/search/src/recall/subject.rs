@@ -12,7 +12,7 @@ use crate::term::{MAX_TERMS, terms_of};
 use crate::wanted::{self, IndexedTerm};
 
 const MAX_PROMPT_UNITS: usize = 2_000;
-const MAX_LISTING_BYTES: usize = 120;
+const MAX_SHORT_BYTES: usize = 120;
 const EVERYDAY_WEIGHT: f32 = 0.4;
 /// These ask for a piece of knowledge, with a question mark or without.
 const OPEN_WORDS: &[&str] = &[
@@ -61,8 +61,13 @@ impl Subject {
         let OwnWords { typed, pasted } = OwnWords::of(text::head(prompt, MAX_PROMPT_UNITS));
         let (questions, form) = questions_in(&typed);
         let form = if pasted.trim().is_empty() { form } else { Form::Aside };
+        // In "The export fails again. Why?", the question is about the sentence before it.
+        let asks_of_all = pasted.trim().is_empty()
+            && typed.len() <= MAX_SHORT_BYTES
+            && phrase::any(OPEN_WORDS, &phrase::normalize(&questions));
+        let form_of_all = if asks_of_all { Form::Open } else { Form::Statement };
         Self::with_terms(&questions, form)
-            .or_else(|| Self::with_terms(&(typed + &pasted), Form::Statement))
+            .or_else(|| Self::with_terms(&(typed + &pasted), form_of_all))
     }
 
     fn with_terms(text: &str, form: Form) -> Option<Self> {
@@ -78,7 +83,7 @@ impl Subject {
 
 /// Returns the query of a prompt that only asks what was decided.
 pub fn asks_for_decisions(prompt: &str, now: Timestamp) -> Option<Query> {
-    if prompt.len() > MAX_LISTING_BYTES || form_of(prompt) != Form::Open {
+    if prompt.len() > MAX_SHORT_BYTES || form_of(prompt) != Form::Open {
         return None;
     }
     Query::read(prompt, &Filters::default(), &[], now).ok().filter(Query::lists_decisions)

@@ -89,7 +89,8 @@ fn pictures() {
 
 #[test]
 fn every_source_file_that_the_architecture_page_names_exists() {
-    let page = fs::read_to_string(plugin::repository().join("docs/architecture.md")).unwrap();
+    let page =
+        fs::read_to_string(plugin::repository().join("docs/internals/architecture.md")).unwrap();
     let crates = plugin::repository().join("crates");
     let mut checked = 0;
     for (name, path) in page.split('`').skip(1).step_by(2).filter_map(|code| code.split_once('/')) {

@@ -46,7 +46,7 @@ fn the_bar_needs_no_setup_and_moves_within_a_turn() {
             let world = setup.small_window();
             let claude = terminal(&world);
             claude.wait_for("░░░░░░░░░░ 0%/70%");
-            assert_eq!(world.stored(), "");
+            assert!(!world.data().join("sessions").exists());
             claude.send("Begin", [text("Begun.").at(40_000)]);
             claude.wait_for("██░░░░░░░░ 20%/70%");
             let held = bash("until [ -e go ]; do sleep 0.1; done").at(104_000);
@@ -102,7 +102,7 @@ fn slash_commands_answer_cleanly_and_compact_shows_no_steering() {
             let claude = terminal(&world);
             for (command, answer) in [
                 ("/handoff-resume", "nothing to resume"),
-                ("/handoff-notes", "carries no notes yet"),
+                ("/handoff-notes", "no notes here yet"),
                 ("/handoff-rules add never touch __init__.py", "editing `__init__.py`"),
                 ("/handoff-board", "No task is open"),
                 ("/handoff-config 80%", "threshold 80%"),
