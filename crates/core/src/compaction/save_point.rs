@@ -54,8 +54,8 @@ fn save_if_due(call: &mut HookCall<'_>, activity: Activity) -> Result<Response> 
     let percent = gauge.percent();
     Ok(Response::tell_user(tr!(
         config.language(env),
-        "[AUTO-HANDOFF] Context at {estimate}{percent}%: memory saved. It comes back after the next compaction.",
-        "[AUTO-HANDOFF] 上下文已用 {estimate}{percent}%：记忆已保存，下次压缩后会自动恢复。"
+        "[AUTO-HANDOFF] Context at {estimate}{percent}%: the record is saved. It comes back after the next compaction.",
+        "[AUTO-HANDOFF] 上下文已用 {estimate}{percent}%：记录已保存，下次压缩后会自动恢复。"
     )))
 }
 

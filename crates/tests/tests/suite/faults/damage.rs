@@ -108,7 +108,7 @@ fn a_clock_that_jumps_back_stops_no_save_and_no_restore() {
     let claude = with_a_rule(&world);
     claude.compact("Work went on.");
     claude.tokens.set(190_000);
-    assert_has(&claude.reply("Full."), &["memory saved"]);
+    assert_has(&claude.reply("Full."), &["the record is saved"]);
     // Every time that was stored now lies years ahead.
     let now = chrono::Utc::now().timestamp().to_string();
     for file in world.our_files().iter().filter(|file| file.to_str().unwrap().contains(".json")) {

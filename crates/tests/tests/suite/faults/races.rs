@@ -47,7 +47,7 @@ fn one_of_many_hooks_announces_the_save() {
         json!({ "input_tokens": 150_000 }),
     );
     let printed = at_once(16, |number| log_call(&Simulated::new(&world), number));
-    assert_eq!(printed.concat().matches("memory saved").count(), 1);
+    assert_eq!(printed.concat().matches("the record is saved").count(), 1);
 }
 
 #[test]
