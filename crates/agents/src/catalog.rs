@@ -9,7 +9,8 @@ use std::time::UNIX_EPOCH;
 
 use handoff_base::cache::{Memo, Stamp};
 use handoff_base::project::spelling;
-use handoff_base::{Environment, Timestamp, git, parallel};
+use handoff_base::text::ErrorText;
+use handoff_base::{Environment, Timestamp, git, parallel, tr_error};
 use handoff_session::event::EventSource;
 use handoff_session::worktree::Worktrees;
 use serde::{Deserialize, Serialize};
@@ -58,8 +59,13 @@ const PROJECTS: Memo<Option<PathBuf>> = Memo::new("transcripts");
 
 impl Listed {
     /// Returns the start of the error for a session that cannot be read.
-    pub fn cannot_read(&self) -> String {
-        format!("cannot read the {} session in {}", self.host.title(), self.transcript.display())
+    pub fn cannot_read(&self) -> ErrorText {
+        tr_error!(
+            "cannot read the {} session in {}",
+            "无法读取 {} 的会话 {}",
+            self.host.title(),
+            self.transcript.display()
+        )
     }
 
     /// Returns the sessions at a path that may be anywhere, the latest to change first. Only a

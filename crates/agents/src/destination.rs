@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use handoff_base::{Environment, process};
+use handoff_base::{Environment, process, tr_error};
 use serde_json::{Value, json};
 
 use crate::{Host, claude, codex, gemini, opencode};
@@ -55,7 +55,10 @@ impl Destination {
         ensure!(
             process::is_on_path(env, &process::agent(env, name))
                 || process::is_on_path(env, &format!("{name}.exe")),
-            "`{name}` is not on PATH; install {title}, or add --print and paste the text yourself"
+            tr_error!(
+                "`{name}` is not on PATH; install {title}, or add --print and paste the text yourself",
+                "PATH 中没有 `{name}`；请安装 {title}，或加上 --print 后自己粘贴文字"
+            )
         );
         Ok(())
     }

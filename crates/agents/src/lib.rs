@@ -25,7 +25,7 @@ use std::time::Instant;
 use anyhow::{Result, anyhow};
 use handoff_base::config::Threshold;
 use handoff_base::store::{json, lines};
-use handoff_base::{Environment, Timestamp, Tokens, store, text};
+use handoff_base::{Environment, Timestamp, Tokens, store, text, tr_error};
 use handoff_rules::check::Intent;
 use handoff_session::event::EventSource;
 use handoff_session::gauge::{Gauge, Window};
@@ -105,7 +105,8 @@ pub trait Host: EventSource {
 
     /// Puts a question to a model through this agent, and waits for the answer.
     fn ask(&self, _session: &Session<'_>, _question: &Question<'_>) -> Answer {
-        NoReply::from(anyhow!("{} cannot be asked", self.title())).into()
+        NoReply::from(anyhow!(tr_error!("{} cannot be asked", "无法向 {} 提问", self.title())))
+            .into()
     }
 
     /// Returns whether a question with the conversation would be read from the prompt cache.

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use handoff_base::store::{lines, without_bom};
-use handoff_base::{Timestamp, text};
+use handoff_base::{Timestamp, text, tr_error};
 use handoff_session::event::{Block, Entry, Event, Extent};
 use handoff_shell::folder;
 use serde::Deserializer;
@@ -75,7 +75,8 @@ pub fn extent_of_file(path: &Path) -> Result<Option<Extent>> {
 }
 
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let (file, length) = lines::open(path)?.context("it is gone")?;
+    let (file, length) =
+        lines::open(path)?.with_context(|| tr_error!("it is gone", "它已不存在"))?;
     ensure_fits(length)?;
     Ok(lines::read_range(&file, 0..length)?)
 }
@@ -83,9 +84,12 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 pub fn ensure_fits(bytes: u64) -> Result<()> {
     ensure!(
         bytes <= MAX_SESSION_BYTES,
-        "the session has {} MB, and at most {} MB are read; ask its agent for a summary instead",
-        bytes >> 20,
-        MAX_SESSION_BYTES >> 20
+        tr_error!(
+            "the session has {} MB, and at most {} MB are read; ask its agent for a summary instead",
+            "该会话有 {} MB，而最多只能读取 {} MB；请改为让它的智能体写一份摘要",
+            bytes >> 20,
+            MAX_SESSION_BYTES >> 20
+        )
     );
     Ok(())
 }
@@ -124,13 +128,15 @@ impl<'de> Visitor<'de> for FieldsVisitor<'_> {
 
 /// `stated` is the version that wrote the session, and `known` the latest whose format we know.
 pub fn unknown_format(agent: &str, stated: Option<&str>, known: &str, what: &str) -> anyhow::Error {
-    let version = stated.map_or("(version not stated)".to_owned(), shown);
-    anyhow!(
+    let version =
+        stated.map_or_else(|| tr_error!("(version not stated)", "（版本不详）").into(), shown);
+    anyhow!(tr_error!(
         "{agent} {version} stored this in a format that auto-handoff does not know: {}. It knows \
          those up to {agent} {known}; update auto-handoff, or have {agent} write a summary and \
          resume that file",
+        "{agent} {version} 保存时用了 auto-handoff 不认识的格式：{}。目前支持到 {agent} {known}；请更新 auto-handoff，或让 {agent} 写一份摘要，再从那个文件继续",
         shown(what)
-    )
+    ))
 }
 
 fn shown(text: &str) -> String {

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use glob::MatchOptions;
 
-use crate::Environment;
+use crate::{Environment, tr_error};
 
 /// Documents and plans are directly in one of these, and tasks are at any depth in the board's.
 const FOLDERS: [&str; 3] = [".claude/handoffs", ".plan", "docs/superpowers/plans"];
@@ -38,7 +38,13 @@ pub fn ensure_readable(env: &Environment, file: &Path) -> Result<()> {
         return Ok(());
     }
     let shown = file.display();
-    ensure!(!is_denied(env, file), "{shown} was not read, because the user's settings deny that");
+    ensure!(
+        !is_denied(env, file),
+        tr_error!(
+            "{shown} was not read, because the user's settings deny that",
+            "没有读取 {shown}，因为用户的设置不允许"
+        )
+    );
     ensure!(
         dunce::canonicalize(file).is_ok_and(|real| is_of_our_kind(&real)) || !file.exists(),
         "{shown} was not read: for a model, this command reads only handoff documents, tasks and \

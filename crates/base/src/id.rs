@@ -2,6 +2,8 @@
 
 use anyhow::{Result, bail};
 
+use crate::tr_error;
+
 /// A shorter word is not taken for the start of a memory's id, which it might match by chance.
 pub const MIN_ID_PREFIX: usize = 4;
 
@@ -19,7 +21,10 @@ pub fn by_prefix<'a>(
     }
     let Some(one) = found.first() else { return Ok(None) };
     if let Some(other) = found.iter().find(|other| *other != one) {
-        bail!("{prefix:?} starts both {one} and {other}; give more of the id");
+        bail!(tr_error!(
+            "{prefix:?} starts both {one} and {other}; give more of the id",
+            "{one} 和 {other} 都以 {prefix:?} 开头；请多给几位编号"
+        ));
     }
     Ok(Some(one))
 }

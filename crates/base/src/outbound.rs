@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::redact::redact;
 use crate::redact::strict::doubtful_values;
 use crate::store::versioned::{self, Versioned};
-use crate::{Environment, store, text};
+use crate::{Environment, store, text, tr_error};
 
 const SHOWN_UNITS: usize = 120;
 
@@ -42,16 +42,18 @@ impl Allowed {
         let Some((line, value)) = doubt else { return Ok(()) };
         // What is surely a secret is not printed, since a model may be reading.
         if !redact(text).contains(value) {
-            bail!(
+            bail!(tr_error!(
                 "{name} seems to hold a secret or a private part on line {line}, so nothing was sent; \
-                take that out, or run `handoff allow VALUE` if it is none"
-            );
+                take that out, or run `handoff allow VALUE` if it is none",
+                "{name} 的第 {line} 行似乎含有密钥或私密内容，因此没有发送；请把它删掉，如果不是密钥，可运行 `handoff allow 值`"
+            ));
         }
-        bail!(
+        bail!(tr_error!(
             "{name} has {:?}, which may be a secret, so nothing was sent; \
             take it out, or run `handoff allow VALUE` if it is none",
+            "{name} 中的 {:?} 可能是密钥，因此没有发送；请把它删掉，如果不是密钥，可运行 `handoff allow 值`",
             text::clip(value, SHOWN_UNITS)
-        )
+        ))
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
 use handoff_base::redact::redact;
-use handoff_base::text;
 use handoff_base::text::phrase;
+use handoff_base::{text, tr_error};
 
 use crate::file::Field;
 use crate::{IMPLEMENTATION, Mark, PLANNING, Task};
@@ -33,7 +33,10 @@ pub struct TaskChanges {
 pub(crate) fn storable(text: &str) -> Result<String> {
     ensure!(
         text::units(text) <= MAX_LINE_UNITS,
-        "a line of a task holds at most {MAX_LINE_UNITS} characters; put more in its file"
+        tr_error!(
+            "a line of a task holds at most {MAX_LINE_UNITS} characters; put more in its file",
+            "任务的一行最多 {MAX_LINE_UNITS} 个字符；更多内容请写进任务文件"
+        )
     );
     Ok(text::one_line(&redact(text)))
 }
@@ -52,7 +55,10 @@ impl TaskChanges {
             let step = task.file.step(name).cloned().with_context(|| {
                 let known: Vec<&str> = task.file.steps.iter().map(|step| &*step.id).collect();
                 let label = task.label();
-                format!("{label} has no checkpoint {name:?}, only {known:?}; add one with --step")
+                tr_error!(
+                    "{label} has no checkpoint {name:?}, only {known:?}; add one with --step",
+                    "{label} 没有检查点 {name:?}，只有 {known:?}；可用 --step 添加"
+                )
             })?;
             task.file.set_mark(&step, *mark);
         }
@@ -116,8 +122,15 @@ fn unblock(task: &mut Task, words: &str) -> Result<()> {
         .collect();
     match (exact, &fitting[..]) {
         (Some(text), _) | (None, &[text]) => task.file.remove(Field::Blocker, text),
-        _ if all.is_empty() => bail!("{} has no blocker; leave out --unblock", task.label()),
-        _ => bail!("give --unblock words of just one of these: {all:?}"),
+        _ if all.is_empty() => bail!(tr_error!(
+            "{} has no blocker; leave out --unblock",
+            "{} 没有阻塞；请去掉 --unblock",
+            task.label()
+        )),
+        _ => bail!(tr_error!(
+            "give --unblock words of just one of these: {all:?}",
+            "--unblock 后的词只能对应其中一项：{all:?}"
+        )),
     }
     Ok(())
 }

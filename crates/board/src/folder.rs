@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use handoff_base::store;
+use handoff_base::{store, tr_error};
 
 pub const NAME: &str = ".working-memory";
 pub const SUBFOLDERS: [&str; 4] = ["ongoing", "archive", "analysis", "aha-moments"];
@@ -37,13 +37,19 @@ impl Folder {
     }
 
     fn full_path(&self, path: &str) -> Result<PathBuf> {
-        ensure!(Self::is_inside(path), "{path:?} is not a place in {NAME}/");
+        ensure!(
+            Self::is_inside(path),
+            tr_error!("{path:?} is not a place in {NAME}/", "{path:?} 不在 {NAME}/ 之内")
+        );
         let full_path = self.0.join(path);
         for part in full_path.ancestors().take_while(|part| part.starts_with(&self.0)) {
             let shown = part.display();
             ensure!(
                 !part.is_symlink(),
-                "{shown} is a symbolic link, which is not followed; put the real thing there"
+                tr_error!(
+                    "{shown} is a symbolic link, which is not followed; put the real thing there",
+                    "{shown} 是符号链接，不会跟随；请换成实际的文件或目录"
+                )
             );
         }
         Ok(full_path)
@@ -74,7 +80,8 @@ impl Folder {
 
     fn create_dir_for(&self, file: &Path) -> Result<()> {
         let folder = file.parent().unwrap_or(&self.0);
-        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+        fs::create_dir_all(folder)
+            .with_context(|| tr_error!("cannot create {}", "无法创建 {}", folder.display()))
     }
 
     /// Keeps `text` beside `path`, without replacing an earlier backup, and returns the backup's
@@ -103,8 +110,9 @@ impl Folder {
         let from = self.full_path(from)?;
         let to = self.full_path(to)?;
         self.create_dir_for(&to)?;
-        fs::rename(&from, &to)
-            .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
+        fs::rename(&from, &to).with_context(|| {
+            tr_error!("cannot move {} to {}", "无法把 {} 移到 {}", from.display(), to.display())
+        })
     }
 
     /// Returns the paths of the Markdown files below `path`, in order.
@@ -120,7 +128,9 @@ impl Folder {
         let mut folders = vec![(path.to_owned(), 0)];
         while let Some((folder, depth)) = folders.pop() {
             let entries = store::unless_missing(fs::read_dir(self.full_path(&folder)?))
-                .with_context(|| format!("cannot list {NAME}/{folder}"))?;
+                .with_context(|| {
+                    tr_error!("cannot list {NAME}/{folder}", "无法列出 {NAME}/{folder}")
+                })?;
             for entry in entries.into_iter().flatten().flatten() {
                 let name = entry.file_name().to_string_lossy().into_owned();
                 let kind = entry.file_type()?;
@@ -133,7 +143,10 @@ impl Folder {
             }
             ensure!(
                 files.len() <= MAX_FILES,
-                "{NAME}/{path} has over {MAX_FILES} files; move some elsewhere"
+                tr_error!(
+                    "{NAME}/{path} has over {MAX_FILES} files; move some elsewhere",
+                    "{NAME}/{path} 中的文件超过 {MAX_FILES} 个；请移走一些"
+                )
             );
         }
         Ok(files)

@@ -4,10 +4,12 @@
 use std::time::Duration;
 
 use anyhow::anyhow;
+use handoff_agents::claude::headless::NO_LOGIN;
 use handoff_agents::model::{Answer, NoReply, Question, Reach, cleaned};
 use handoff_base::config::Config;
 use handoff_base::redact::redact;
 use handoff_base::text::Language;
+use handoff_base::tr_error;
 use handoff_session::Session;
 use handoff_session::writer_state::WriterOutcome;
 
@@ -19,7 +21,11 @@ pub fn ask(
     reach: Reach,
 ) -> Result<String, NoReply> {
     if !config.writer {
-        return Err(anyhow!("model calls are off; run `handoff config writer on`").into());
+        return Err(anyhow!(tr_error!(
+            "model calls are off; run `handoff config writer on`",
+            "模型调用已关闭；请运行 `handoff config writer on`"
+        ))
+        .into());
     }
     config.ensure_on_in(&session.state.project)?;
     let prompt = &session.without_hidden(redact(prompt));
@@ -37,6 +43,15 @@ pub fn ask(
         });
     }
     Ok(cleaned(session, &reply?))
+}
+
+/// A call's detail is stored in English, and `NO_LOGIN` is compared later. So it is translated only
+/// when it is shown.
+pub fn detail(stored: &str, language: Language) -> &str {
+    if stored != NO_LOGIN {
+        return stored;
+    }
+    language.pick(NO_LOGIN, "没有登录，因为 Claude Code 不会把 CLAUDE_CODE_OAUTH_TOKEN 交给钩子；请运行 /login 或 `handoff config writer off`")
 }
 
 /// Says how a call ended.

@@ -8,7 +8,7 @@ use handoff_base::redact::redact;
 use handoff_base::store::problems;
 use handoff_base::text::topic::Topic;
 use handoff_base::text::{phrase, time};
-use handoff_base::{Timestamp, git, text};
+use handoff_base::{Timestamp, git, text, tr_error};
 
 use crate::file::{Edit, MODEL, SAVED_BY};
 use crate::store::Store;
@@ -189,7 +189,13 @@ impl Store<'_> {
         let memory = self.find(id)?.clone();
         let id = memory.short_id();
         let status = memory.status.name();
-        ensure!(memory.is_active(), "{id} is {status} already; `handoff show {id}` has the detail");
+        ensure!(
+            memory.is_active(),
+            tr_error!(
+                "{id} is {status} already; `handoff show {id}` has the detail",
+                "{id} 已不再有效；用 `handoff show {id}` 查看详情"
+            )
+        );
         let resolution = format!("{}\n\nResolved: {}", redact(fix).trim(), time::iso(self.env.now));
         self.update(&memory, |edit| {
             edit.set_status(memory.kind, Status::Resolved);
@@ -204,7 +210,10 @@ impl Store<'_> {
             successor.map(|id| self.find(id).map(|successor| successor.id.clone())).transpose()?;
         ensure!(
             successor.as_ref() != Some(&memory.id),
-            "a memory cannot replace itself; give the other one's id"
+            tr_error!(
+                "a memory cannot replace itself; give the other one's id",
+                "记忆不能取代它自己；请给出另一条记忆的编号"
+            )
         );
         self.update(&memory, |edit| close(edit, memory.kind, successor.as_deref()))
     }
@@ -239,17 +248,20 @@ impl Store<'_> {
         let line = |it: &&Memory| format!("\n  {} {}", it.short_id(), text::clip(&it.text(), 100));
         let list: String = best.iter().take(8).map(line).collect();
         match best[..] {
-            [] => bail!(
+            [] => bail!(tr_error!(
                 "{} has no active blocker; `handoff search --type blocker` lists all",
+                "{} 没有未解决的阻碍；用 `handoff search --type blocker` 查看全部",
                 project.name
-            ),
+            )),
             [one] if meant.is_empty() || fit(one) > 0 => Ok(one),
-            [_] => bail!(
-                "the fix names nothing of the one active blocker, so it was not resolved; if it is the one, say it again with its id:{list}"
-            ),
-            _ => bail!(
-                "more than one blocker fits, so none was resolved; say it again with one of these ids:{list}"
-            ),
+            [_] => bail!(tr_error!(
+                "the fix names nothing of the one active blocker, so it was not resolved; if it is the one, say it again with its id:{list}",
+                "解决办法与唯一未解决的阻碍对不上，因此没有标记为已解决；如果就是它，请带上编号再说一次：{list}"
+            )),
+            _ => bail!(tr_error!(
+                "more than one blocker fits, so none was resolved; say it again with one of these ids:{list}",
+                "有不止一条阻碍相符，因此都没有标记为已解决；请带上其中一个编号再说一次：{list}"
+            )),
         }
     }
 
@@ -331,9 +343,15 @@ pub(crate) fn close(edit: &mut Edit, kind: Kind, successor: Option<&str>) {
 fn storable(text: &str) -> Result<String> {
     ensure!(
         text::units(text) <= MAX_MEMORY_UNITS,
-        "a memory holds at most {MAX_MEMORY_UNITS} characters; keep the text in a file, and remember its path"
+        tr_error!(
+            "a memory holds at most {MAX_MEMORY_UNITS} characters; keep the text in a file, and remember its path",
+            "一条记忆最多 {MAX_MEMORY_UNITS} 个字符；请把内容存进文件，再记住它的路径"
+        )
     );
     let text = redact(text).replace("\r\n", "\n").trim().to_owned();
-    ensure!(text::words(&text).next().is_some(), "there is nothing to remember; give the text");
+    ensure!(
+        text::words(&text).next().is_some(),
+        tr_error!("there is nothing to remember; give the text", "没有可记住的内容；请给出内容")
+    );
     Ok(text)
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use handoff_base::config::Config;
 use handoff_base::text::lexicon::folding::fold;
-use handoff_base::{Environment, cache, store};
+use handoff_base::{Environment, cache, store, tr_error};
 use handoff_memory::store::Store;
 
 use crate::index::{Index, Origin, Refresh};
@@ -137,7 +137,11 @@ pub fn with_index<T>(
     };
     match outcome {
         Err(error) if error.is::<rusqlite::Error>() => {
-            bail!("cannot use {}: {error}; try again, or delete it", cache::path(env).display())
+            bail!(tr_error!(
+                "cannot use {}: {error}; try again, or delete it",
+                "无法使用 {}：{error}；请重试，或删除它",
+                cache::path(env).display()
+            ))
         }
         outcome => outcome,
     }

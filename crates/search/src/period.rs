@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use anyhow::{Context, Result};
 use chrono::{Datelike, Duration, Month, Months, NaiveDate};
-use handoff_base::Timestamp;
 use handoff_base::text::time;
+use handoff_base::{Timestamp, tr_error};
 
 use crate::query::take;
 
@@ -76,7 +76,10 @@ impl Period {
             .or_else(|| time::read(&format!("{when} 00:00")))
             .or_else(of_calendar);
         moment.map(Self::since).with_context(|| {
-            format!("{when:?} is not a time; give today, week, month, 3d, 12h or 2026-03-02")
+            tr_error!(
+                "{when:?} is not a time; give today, week, month, 3d, 12h or 2026-03-02",
+                "{when:?} 不是有效的时间；请填 today、week、month、3d、12h 或 2026-03-02"
+            )
         })
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use handoff_base::project::Project;
 use handoff_base::text::lexicon::folding::fold;
-use handoff_base::{Timestamp, text};
+use handoff_base::{Timestamp, text, tr_error};
 use handoff_memory::Kind;
 
 use crate::period::Period;
@@ -45,7 +45,10 @@ impl Query {
     pub fn read(text: &str, flags: &Filters, projects: &[&str], now: Timestamp) -> Result<Self> {
         ensure!(
             text::units(text) <= MAX_UNITS,
-            "a query holds at most {MAX_UNITS} characters; give a few words of it"
+            tr_error!(
+                "a query holds at most {MAX_UNITS} characters; give a few words of it",
+                "查询最多 {MAX_UNITS} 个字符；请只给出其中几个词"
+            )
         );
         let mut rest = format!(" {} ", fold(&text::one_line(text)));
         let asks_any = ["any ", "active ", "open ", "current ", "吗", "有没有", "还有", "当前"]

@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use handoff_base::redact::redact;
 use handoff_base::store::json;
+use handoff_base::text::ErrorText;
 use handoff_base::text::{block_quote, time};
-use handoff_base::{Environment, store, text};
+use handoff_base::{Environment, store, text, tr_error};
 
 use crate::find::{Request, with_index};
 use crate::hit::path_hash;
@@ -74,7 +75,12 @@ impl<'a> PageId<'a> {
 
     fn page(&self, index: &Index, is_visible: &dyn Fn(&Origin) -> bool) -> Result<String> {
         let Self { hash, number, .. } = *self;
-        let gone = || format!("what {hash}:{number} stood for is gone; search again");
+        let gone = || {
+            tr_error!(
+                "what {hash}:{number} stood for is gone; search again",
+                "{hash}:{number} 所指的内容已不存在；请重新搜索"
+            )
+        };
         let origin = index.origin_with_hash(hash)?.filter(is_visible).with_context(gone)?;
         if path_hash(&origin.log) == hash {
             return self.of_call(&origin.log);
@@ -134,8 +140,13 @@ impl<'a> PageId<'a> {
         Ok(self.with_heading(log, &redact(&call)))
     }
 
-    fn line_is_gone(&self, path: &Path) -> String {
-        format!("{} no longer has a line {}; search again", path.display(), self.number)
+    fn line_is_gone(&self, path: &Path) -> ErrorText {
+        tr_error!(
+            "{} no longer has a line {}; search again",
+            "{} 已没有第 {} 行；请重新搜索",
+            path.display(),
+            self.number
+        )
     }
 
     fn with_heading(&self, path: &Path, body: &str) -> String {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use handoff_base::Timestamp;
+use handoff_base::{Timestamp, tr_error};
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Block, Entry, Event, EventSource, Extent, Route};
@@ -28,7 +28,8 @@ pub struct Glance {
 impl Glance {
     pub fn at(source: &dyn EventSource, path: &Path) -> Result<Self> {
         let mut glance = Self::default();
-        let Extent { length, revision } = source.extent(path)?.context("it is gone")?;
+        let Extent { length, revision } =
+            source.extent(path)?.with_context(|| tr_error!("it is gone", "它已不存在"))?;
         // One that is rewritten can only be read whole.
         let sizes = if revision.is_some() { &[u64::MAX][..] } else { &READ_BYTES };
         let mut record = Record::default();
@@ -62,7 +63,9 @@ impl Glance {
             }
         }
         match fault {
-            Some((_, fault)) if !glance.has_begun => bail!("its lines are not JSON: {fault}"),
+            Some((_, fault)) if !glance.has_begun => {
+                bail!(tr_error!("its lines are not JSON: {fault}", "其中的行不是 JSON：{fault}"))
+            }
             _ => Ok(glance),
         }
     }

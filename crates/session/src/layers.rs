@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use handoff_base::{LAYERS_FOLDER, git, store, text};
+use handoff_base::{LAYERS_FOLDER, git, store, text, tr_error};
 use serde::{Deserialize, Serialize};
 
 use crate::journal;
@@ -31,12 +31,17 @@ impl Layers {
         let ids = [8, 13, 18, 128].map(|length| text::head(session, length).to_owned());
         for id in ids.into_iter().chain((2..10).map(|number| format!("{session}_{number}"))) {
             let layers = Self::named(&folder, &id);
-            let cannot_create = || format!("cannot create {}", layers.journal().display());
+            let cannot_create =
+                || tr_error!("cannot create {}", "无法创建 {}", layers.journal().display());
             if layers.claim(session).with_context(cannot_create)? {
                 return Ok(layers);
             }
         }
-        bail!("every name for this session's layers is taken in {}", folder.display())
+        bail!(tr_error!(
+            "every name for this session's record is taken in {}",
+            "{} 中可供本会话的记录使用的文件名都已被占用",
+            folder.display()
+        ))
     }
 
     fn claim(&self, session: &str) -> std::io::Result<bool> {
@@ -59,7 +64,9 @@ impl Layers {
         }
         match fs::create_dir(&self.folder) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists && self.folder.is_dir() => {}
-            made => made.with_context(|| format!("cannot create {}", self.folder.display()))?,
+            made => made.with_context(|| {
+                tr_error!("cannot create {}", "无法创建 {}", self.folder.display())
+            })?,
         }
         self.hide_from_git()
     }
@@ -139,7 +146,7 @@ pub fn files_in(project: &Path) -> Result<Vec<PathBuf>> {
         return Ok(Vec::new());
     }
     let entries = store::unless_missing(fs::read_dir(&folder))
-        .with_context(|| format!("cannot list {}", folder.display()))?;
+        .with_context(|| tr_error!("cannot list {}", "无法列出 {}", folder.display()))?;
     let paths = entries.into_iter().flatten().flatten().map(|entry| entry.path());
     Ok(paths.filter(|path| is_layer_file(path) || store::is_leftover(path)).collect())
 }
@@ -174,7 +181,14 @@ pub fn ensure_inside(folder: &Path) -> Result<()> {
     let project = folder.parent().unwrap_or(folder);
     let is_inside =
         !folder.is_symlink() || folder.canonicalize()?.starts_with(project.canonicalize()?);
-    ensure!(is_inside, "{} links out of the project, so no layer is kept there", folder.display());
+    ensure!(
+        is_inside,
+        tr_error!(
+            "{} links out of the project, so no record is kept there",
+            "{} 链接到了项目之外，因此不在那里保存记录",
+            folder.display()
+        )
+    );
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use handoff_base::Timestamp;
+use handoff_base::{Timestamp, tr_error};
 
 use crate::call::ToolCall;
 use crate::event::{Event, EventSource, Route, Speech};
@@ -80,7 +80,7 @@ pub fn in_transcript(
         }
         true
     });
-    outcome.with_context(|| format!("cannot read {}", path.display()))?;
+    outcome.with_context(|| tr_error!("cannot read {}", "无法读取 {}", path.display()))?;
     Ok(happenings)
 }
 

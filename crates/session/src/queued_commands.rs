@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, ensure};
 use handoff_base::redact::redact;
 use handoff_base::store::Lock;
-use handoff_base::{Environment, LAYERS_FOLDER, store};
+use handoff_base::{Environment, LAYERS_FOLDER, store, tr_error};
 
 use crate::{Session, layers};
 
@@ -26,14 +26,19 @@ fn name(session: &Session<'_>) -> String {
 }
 
 pub fn add(session: &Session<'_>, words: &[String]) -> Result<()> {
-    let refusal = || format!("nothing was saved, because {}", what_to_allow(session.env));
+    let refusal = || {
+        tr_error!("nothing was saved, because {}", "没有保存，因为{}", what_to_allow(session.env))
+    };
     let folder = folder(session).with_context(refusal)?;
     let words: Vec<_> = words.iter().map(|word| session.without_private(redact(word))).collect();
     // A label and its value may be two words, which only together look like a secret.
     let joined = words.join(" ");
     ensure!(
         redact(&joined) == joined,
-        "this seems to hold a secret; leave it out, or give the whole text in quotation marks"
+        tr_error!(
+            "this seems to hold a secret; leave it out, or give the whole text in quotation marks",
+            "其中似乎含有密钥；请去掉它，或把整段内容放在引号里"
+        )
     );
     store::create_private_dir(&folder).with_context(refusal)?;
     ensure_own(&folder)?;
@@ -46,9 +51,8 @@ pub fn add(session: &Session<'_>, words: &[String]) -> Result<()> {
 pub fn what_to_allow(env: &Environment) -> String {
     let folders = serde_json::json!(env.read_only_folders());
     let setting = env.sandbox_setting();
-    format!(
-        "this shell may not write to {folders}. Run the command in your own terminal. To allow it in the agent's sandbox, add those paths to {setting} in its settings"
-    )
+    tr_error!("this shell may not write to {folders}. Run the command in your own terminal. To allow it in the agent's sandbox, add those paths to {setting} in its settings", "当前 shell 不能写入 {folders}。请在你自己的终端运行这条命令。要在智能体的沙箱中允许写入，请把这些路径加到它的设置项 {setting} 中"
+    ).into()
 }
 
 pub fn are_waiting(session: &Session<'_>) -> bool {
@@ -123,9 +127,19 @@ fn ensure_own(folder: &Path) -> Result<()> {
     #[cfg(unix)]
     ensure!(
         std::os::unix::fs::MetadataExt::uid(&metadata) == rustix::process::getuid().as_raw(),
-        "{} is another user's; remove it",
-        folder.display()
+        tr_error!(
+            "{} is another user's; remove it",
+            "{} 属于另一个用户；请删除它",
+            folder.display()
+        )
     );
-    ensure!(metadata.is_dir(), "{} is not a plain folder; remove it", folder.display());
+    ensure!(
+        metadata.is_dir(),
+        tr_error!(
+            "{} is not a plain folder; remove it",
+            "{} 不是普通目录；请删除它",
+            folder.display()
+        )
+    );
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use handoff_base::store::{Lock, problems};
-use handoff_base::{Environment, store, text};
+use handoff_base::{Environment, store, text, tr_error};
 
 use crate::list::changed;
 use crate::{Ending, Layers, Session, journal, layers};
@@ -45,8 +45,11 @@ impl Session<'_> {
             let stored = Session::find(session.env, &session.id)?;
             anyhow::ensure!(
                 stored.is_some_and(|stored| stored.state.layers == new),
-                "the layers stay in {} for now",
-                project.display()
+                tr_error!(
+                    "the record's files stay in {} for now",
+                    "记录的文件暂时留在 {} 中",
+                    project.display()
+                )
             );
             session.save_spare_state()?;
             session.take_in(&old)
@@ -125,7 +128,9 @@ impl Session<'_> {
     /// Sets when one of its files was last written, and tells the list, which goes by those times.
     pub fn set_file_time(&self, file: &Path, time: SystemTime) -> Result<()> {
         let set = File::options().write(true).open(file).and_then(|file| file.set_modified(time));
-        set.with_context(|| format!("cannot set the time of {}", file.display()))?;
+        set.with_context(|| {
+            tr_error!("cannot set the time of {}", "无法设置 {} 的时间", file.display())
+        })?;
         changed::mark(self.env, &self.id);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use handoff_base::{Environment, Timestamp};
+use handoff_base::{Environment, Timestamp, tr_error};
 
 use crate::Session;
 use crate::call::ToolCall;
@@ -85,8 +85,10 @@ pub fn replay_in(
     mut progress: impl FnMut(u64),
 ) -> Result<Replayed> {
     let shown = path.display();
-    let length =
-        source.extent(path)?.with_context(|| format!("there is no transcript {shown}"))?.length;
+    let length = source
+        .extent(path)?
+        .with_context(|| tr_error!("there is no transcript {shown}", "对话记录 {shown} 不存在"))?
+        .length;
     let base = Base { stored: StoredRecord::new(source.agent()), amendments: Vec::new() };
     let mut stored = base.stored.clone();
     // A compaction is told of once, and only from a record that holds nothing that was rewound.
@@ -134,7 +136,7 @@ pub fn replay_in(
             }
             true
         });
-        outcome.with_context(|| format!("cannot read {shown}"))?;
+        outcome.with_context(|| tr_error!("cannot read {shown}", "无法读取 {shown}"))?;
         if !is_first_scan || !scan.has_found_rewind {
             return Ok(Replayed {
                 record: stored.record,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use handoff_base::store::lines;
-use handoff_base::{Timestamp, store, text};
+use handoff_base::{Timestamp, store, text, tr_error};
 use serde::{Deserialize, Serialize};
 
 const HASH_BYTES: u64 = 8;
@@ -97,7 +97,9 @@ impl Seen {
             file.write_all(&self.fresh_in_order)
         };
         if !self.fresh.is_empty() {
-            write().with_context(|| format!("cannot write {}", self.path.display()))?;
+            write().with_context(|| {
+                tr_error!("cannot write {}", "无法写入 {}", self.path.display())
+            })?;
         }
         Ok(self.mark)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use handoff_base::config::{Config, LayersPlace};
 use handoff_base::store::{problems, versioned};
-use handoff_base::{Environment, Timestamp, process, store, text};
+use handoff_base::{Environment, Timestamp, process, store, text, tr_error};
 
 use crate::gauge::HostFacts;
 use crate::list::{Location, changed};
@@ -219,6 +219,9 @@ pub fn is_plain_id(id: &str) -> bool {
 }
 
 pub fn folder_of(env: &Environment, id: &str) -> Result<PathBuf> {
-    ensure!(is_plain_id(id), "{:?} is not a session id", text::clip(id, 60));
+    ensure!(
+        is_plain_id(id),
+        tr_error!("{:?} is not a session id", "{:?} 不是会话编号", text::clip(id, 60))
+    );
     Ok(list::folder(env).join(id))
 }

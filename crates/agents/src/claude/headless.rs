@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use handoff_base::store::json;
-use handoff_base::{Tokens, process, store};
+use handoff_base::{Tokens, process, store, tr_error};
 use handoff_session::Session;
 use handoff_session::writer_state::{Spent, WriterOutcome};
 use serde_json::{Value, json};
@@ -73,8 +73,11 @@ pub fn ask(session: &Session<'_>, question: &Question<'_>) -> Answer {
 fn run(session: &Session<'_>, question: &Question<'_>) -> Result<Value, NoReply> {
     let launch = Launch::of(&session.state.host.pid);
     let settings = settings_file(session, &launch)?;
-    let errors = NamedTempFile::new().context("cannot create a temporary file")?;
-    let stderr = errors.reopen().context("cannot open a temporary file")?;
+    let errors = NamedTempFile::new()
+        .with_context(|| tr_error!("cannot create a temporary file", "无法创建临时文件"))?;
+    let stderr = errors
+        .reopen()
+        .with_context(|| tr_error!("cannot open a temporary file", "无法打开临时文件"))?;
     let mut command = command(session, &launch, &settings);
     match model_for(question.reach) {
         None => add_conversation(&mut command, session, &launch),
@@ -84,12 +87,14 @@ fn run(session: &Session<'_>, question: &Question<'_>) -> Result<Value, NoReply>
         Err(error) if error.kind() == ErrorKind::NotFound => {
             return Err(NoReply::new(WriterOutcome::MissingClaude, ""));
         }
-        spawned => spawned.context("cannot start claude")?,
+        spawned => spawned.with_context(|| tr_error!("cannot start claude", "无法启动 claude"))?,
     };
     let result = converse(&mut fork, question.prompt, Instant::now() + question.limit);
     process::end_group(&mut fork, if result.is_ok() { EXIT_TIMEOUT } else { Duration::ZERO });
     let errors = std::io::read_to_string(errors).unwrap_or_default();
-    Ok(result?.with_context(|| format!("claude gave no result. {errors}"))?)
+    Ok(result?.with_context(|| {
+        tr_error!("claude gave no result. {errors}", "claude 没有给出结果。{errors}")
+    })?)
 }
 
 fn command(session: &Session<'_>, launch: &Launch, settings: &NamedTempFile) -> Command {
@@ -145,10 +150,10 @@ fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile
         }
         text => text.map(str::to_owned),
     };
-    let mut settings = Value::Object(
-        serde_json::from_str(theirs.as_deref().unwrap_or("{}"))
-            .context("cannot read the session's --settings")?,
-    );
+    let mut settings =
+        Value::Object(serde_json::from_str(theirs.as_deref().unwrap_or("{}")).with_context(
+            || tr_error!("cannot read the session's --settings", "无法读取该会话的 --settings"),
+        )?);
     settings["disableAllHooks"] = true.into();
     settings["permissions"] =
         json!({ "ask": ["*"], "deny": items(&settings["permissions"]["deny"]) });
@@ -159,8 +164,11 @@ fn settings_file(session: &Session<'_>, launch: &Launch) -> Result<NamedTempFile
 
 /// Returns the closing `result` event, or `None` if the fork ended without one.
 fn converse(fork: &mut Child, prompt: &str, deadline: Instant) -> Result<Option<Value>, NoReply> {
-    let (mut input, output) =
-        fork.stdin.take().zip(fork.stdout.take()).context("claude has no pipes")?;
+    let (mut input, output) = fork
+        .stdin
+        .take()
+        .zip(fork.stdout.take())
+        .with_context(|| tr_error!("claude has no pipes", "无法连接 claude 的输入和输出"))?;
     let (sender, events) = mpsc::channel::<Value>();
     std::thread::spawn(move || {
         let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);

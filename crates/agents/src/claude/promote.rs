@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use handoff_base::text::time;
-use handoff_base::{Environment, store, text};
+use handoff_base::{Environment, store, text, tr_error};
 use handoff_memory::{Kind, Memory, store as memories};
 
 use super::own_memory::{self, INDEX};
@@ -16,8 +16,12 @@ const UPDATES: &str = "## 最近更新";
 
 /// Writes a topic file with its line in MEMORY.md, and returns the file.
 pub fn as_topic(env: &Environment, memory: &Memory, project: &Path) -> Result<PathBuf> {
-    let folder = own_memory::folder(env, project)
-        .context("this project has no auto-memory folder; use --rule instead")?;
+    let folder = own_memory::folder(env, project).with_context(|| {
+        tr_error!(
+            "this project has no auto-memory folder; use --rule instead",
+            "本项目没有自动记忆目录；请改用 --rule"
+        )
+    })?;
     let kind = match memory.kind {
         Kind::Preference => "feedback",
         Kind::Procedure | Kind::Note => "reference",
@@ -29,13 +33,21 @@ pub fn as_topic(env: &Environment, memory: &Memory, project: &Path) -> Result<Pa
     let index = store::read(&folder.join(INDEX))?
         .map(String::from_utf8)
         .transpose()
-        .context("MEMORY.md is not UTF-8 text; save it as that")?
+        .with_context(|| {
+            tr_error!(
+                "MEMORY.md is not UTF-8 text; save it as that",
+                "MEMORY.md 不是 UTF-8 文本；请另存为 UTF-8"
+            )
+        })?
         .unwrap_or_default();
     let listed = with_line(&without_lines(&index, memory), &name, &title, &gist, env);
     ensure!(
         own_memory::loaded_part(&listed).contains(&name),
-        "{} is full, so Claude Code would not load another line; shorten it, or use --rule",
-        folder.join(INDEX).display()
+        tr_error!(
+            "{} is full, so Claude Code would not load another line; shorten it, or use --rule",
+            "{} 已满，Claude Code 不会再加载新的一行；请精简它，或改用 --rule",
+            folder.join(INDEX).display()
+        )
     );
     let why = if memory.why.is_empty() {
         format!("Saved as a {} on {}.", memory.kind.name().to_lowercase(), time::day(memory.at))
@@ -64,8 +76,11 @@ pub fn as_rule(env: &Environment, memory: &Memory, project: &Path) -> Result<Pat
     let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(project);
     ensure!(
         memory.project.is_none() || nearest.canonicalize()?.starts_with(project.canonicalize()?),
-        "{} links out of the project; make it a folder",
-        nearest.display()
+        tr_error!(
+            "{} links out of the project; make it a folder",
+            "{} 链接到了项目之外；请把它换成普通目录",
+            nearest.display()
+        )
     );
     let why = if memory.why.is_empty() || memory.content.contains(&memory.why) {
         String::new()

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use handoff_base::store::lines;
+use handoff_base::tr_error;
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use crate::blocks::Content;
@@ -42,7 +43,7 @@ pub fn open(path: &Path, max_len: u64) -> io::Result<Option<(Content, u64)>> {
             return Ok(Some((Content::File(path.clone()), length.min(max_len))));
         }
         let bytes = unpack(BufReader::new(file), max_len, MAX_UNPACKED_BYTES)
-            .with_context(|| format!("cannot unpack {}", path.display()))?;
+            .with_context(|| tr_error!("cannot unpack {}", "无法解压 {}", path.display()))?;
         let length = max_len.min(bytes.len() as u64);
         Ok(Some((Content::Unpacked(bytes), length)))
     };
@@ -79,7 +80,11 @@ fn unpack(mut source: impl BufRead, wanted: u64, limit: u64) -> Result<Vec<u8>> 
             }
             frame.collect_to_writer(&mut bytes)?;
             if bytes.len() as u64 > limit {
-                return Err(anyhow!("it has over {} MB; unpack it with `zstd -d`", limit >> 20));
+                return Err(anyhow!(tr_error!(
+                    "it has over {} MB; unpack it with `zstd -d`",
+                    "它超过了 {} MB；请用 `zstd -d` 解压",
+                    limit >> 20
+                )));
             }
         }
     }

@@ -10,7 +10,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, anyhow};
-use handoff_base::process;
+use handoff_base::{process, tr_error};
 use handoff_session::Session;
 use handoff_session::writer_state::WriterOutcome;
 use serde::Deserialize;
@@ -115,7 +115,8 @@ pub fn is_installed(session: &Session<'_>) -> bool {
 }
 
 fn run(session: &Session<'_>, question: &Question<'_>) -> Result<Output, NoReply> {
-    let empty_folder = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let empty_folder = tempfile::tempdir()
+        .with_context(|| tr_error!("cannot create a temporary folder", "无法创建临时目录"))?;
     let own = session.state.transcript.as_deref().map(tail::settings).transpose()?.flatten();
     let own = own.unwrap_or_default();
     let mut runner = Runner::new(session, Instant::now() + question.limit);
@@ -158,7 +159,8 @@ impl<'a> Runner<'a> {
 
     fn leave_out_context(&mut self, empty_folder: &Path) -> anyhow::Result<()> {
         let file = empty_folder.join("instructions.md");
-        std::fs::write(&file, INSTRUCTIONS).context("cannot write a temporary file")?;
+        std::fs::write(&file, INSTRUCTIONS)
+            .with_context(|| tr_error!("cannot write a temporary file", "无法写入临时文件"))?;
         let file = Value::from(file.to_string_lossy());
         self.settings.push(format!("model_instructions_file={file}"));
         self.settings.extend(WITHOUT_CONTEXT.map(str::to_owned));
@@ -193,14 +195,20 @@ impl<'a> Runner<'a> {
             self.settings.insert(0, format!("mcp_servers={{{}}}", quoted.join(",")));
         }
         match self.mcp_servers()?.first() {
-            Some(name) => Err(anyhow!("cannot turn off Codex's MCP server {name}").into()),
+            Some(name) => Err(anyhow!(tr_error!(
+                "cannot turn off Codex's MCP server {name}",
+                "无法关闭 Codex 的 MCP 服务器 {name}"
+            ))
+            .into()),
             None => Ok(()),
         }
     }
 
     fn run(&self, words: &[&str], input: &str) -> Result<Output, NoReply> {
         if !self.folder.is_dir() {
-            return Err(anyhow!("{} is gone", self.folder.display()).into());
+            return Err(
+                anyhow!(tr_error!("{} is gone", "{} 已不存在", self.folder.display())).into()
+            );
         }
         let (stdin, _) = stream(input)?;
         let (stdout, own_stdout) = stream("")?;
@@ -210,7 +218,9 @@ impl<'a> Runner<'a> {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Err(NoReply::new(WriterOutcome::MissingClaude, ""));
             }
-            spawned => spawned.context("cannot start codex")?,
+            spawned => {
+                spawned.with_context(|| tr_error!("cannot start codex", "无法启动 codex"))?
+            }
         };
         process::end_group(&mut child, self.deadline.saturating_duration_since(Instant::now()));
         let is_late = Instant::now() >= self.deadline;
@@ -241,14 +251,16 @@ impl Output {
         }
         // Warnings come before the error.
         let cause = self.stderr.rfind("Error").map_or(&*self.stderr, |start| &self.stderr[start..]);
-        anyhow!("codex gave no result. {}", cause.trim()).into()
+        anyhow!(tr_error!("codex gave no result. {}", "codex 没有给出结果。{}", cause.trim()))
+            .into()
     }
 }
 
 /// Returns two handles of a file that has no name. Unlike a pipe, it cannot fill up, and reading it
 /// does not wait for a child that has kept it open.
 fn stream(text: &str) -> anyhow::Result<(File, File)> {
-    let mut file = tempfile::tempfile().context("cannot create a temporary file")?;
+    let mut file = tempfile::tempfile()
+        .with_context(|| tr_error!("cannot create a temporary file", "无法创建临时文件"))?;
     file.write_all(text.as_bytes())?;
     file.rewind()?;
     Ok((file.try_clone()?, file))

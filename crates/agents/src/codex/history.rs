@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use handoff_base::redact::redact;
 use handoff_base::store::json;
-use handoff_base::text;
+use handoff_base::{text, tr_error};
 use handoff_session::event::Block;
 use handoff_session::gauge::Window;
 use memchr::memmem::Finder;
@@ -157,10 +157,14 @@ fn seems_to_hold_messages(content: &Content, length: u64) -> io::Result<bool> {
 }
 
 fn unknown_format(path: &Path, header: &Header) -> io::Error {
-    let version = header.cli_version.as_deref().unwrap_or("(no version stated)");
-    io::Error::other(format!(
+    let version = header
+        .cli_version
+        .as_deref()
+        .unwrap_or(text::error_language().pick("(no version stated)", "（版本不详）"));
+    io::Error::other(tr_error!(
         "{} was written by Codex {}, in a format that auto-handoff does not know. It reads those \
          of 0.118 to 0.177; for a later one, update auto-handoff",
+        "{} 由 Codex {} 写入，auto-handoff 不认识这种格式。它能读取 0.118 到 0.177 的格式；更新的版本需要先更新 auto-handoff",
         path.display(),
         text::clip(version, 40)
     ))

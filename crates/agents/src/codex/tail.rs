@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use handoff_base::store::{json, lines};
+use handoff_base::tr_error;
 use handoff_session::call::ToolCall;
 use handoff_session::event::{Compacted, Event};
 use handoff_session::gauge::{Usage, Window};
@@ -85,5 +86,5 @@ pub fn find<T>(
         }
         Ok(None)
     };
-    search().with_context(|| format!("cannot read {}", transcript.display()))
+    search().with_context(|| tr_error!("cannot read {}", "无法读取 {}", transcript.display()))
 }

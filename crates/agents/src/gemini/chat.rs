@@ -14,6 +14,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use handoff_base::store::{json, without_bom};
+use handoff_base::tr_error;
 use serde_json::Value;
 
 use super::{LATEST_KNOWN, TITLE, speech};
@@ -56,14 +57,19 @@ impl Chat {
         let outcome = match json::decode(&bytes) {
             Ok(object) => chat.take(object, false),
             Err(error) if bytes.split(|byte| *byte == b'\n').next().is_some_and(is_lone_brace) => {
-                bail!("this session of {TITLE} is damaged or cut off ({error}); copy it again")
+                bail!(tr_error!(
+                    "this session of {TITLE} is damaged or cut off ({error}); copy it again",
+                    "{TITLE} 的这个会话已损坏或不完整（{error}）；请重新复制"
+                ))
             }
             Err(_) => chat.take_lines(&bytes),
         };
         let lacks_header = chat.header["sessionId"].is_null() && chat.messages.is_empty();
         match outcome {
             Err(what) => Err(chat.unknown(&what)),
-            Ok(()) if lacks_header && !bytes.is_empty() => Err(chat.unknown("it has no header")),
+            Ok(()) if lacks_header && !bytes.is_empty() => {
+                Err(chat.unknown(&tr_error!("it has no header", "它没有文件头").to_string()))
+            }
             Ok(()) => Ok(chat),
         }
     }
@@ -115,12 +121,19 @@ impl Chat {
                 Some(Value::Array(all)) => {
                     all.into_iter().try_for_each(|message| self.put(message))?
                 }
-                Some(_) => return Err("its messages are no list".to_owned()),
+                Some(_) => {
+                    return Err(tr_error!("its messages are no list", "它的消息不是列表").into());
+                }
                 None => self.ensure_plain_header()?,
             }
         } else {
             let name = record.as_object().and_then(|fields| fields.keys().next());
-            return Err(format!("an entry opens with `{}`", name.map_or("", String::as_str)));
+            return Err(tr_error!(
+                "an entry opens with `{}`",
+                "有一个条目以 `{}` 开头",
+                name.map_or("", String::as_str)
+            )
+            .into());
         }
         Ok(())
     }
@@ -129,19 +142,31 @@ impl Chat {
     fn ensure_plain_header(&self) -> Result<(), String> {
         let mut fields = self.header.as_object().into_iter().flatten();
         let list = fields.find(|(_, value)| value[0].is_object());
-        list.map_or(Ok(()), |(name, _)| Err(format!("it has `{name}` and no `messages`")))
+        list.map_or(Ok(()), |(name, _)| {
+            Err(tr_error!("it has `{name}` and no `messages`", "它有 `{name}`，却没有 `messages`")
+                .into())
+        })
     }
 
     fn put(&mut self, mut json: Value) -> Result<(), String> {
         if !MESSAGE_TYPES.contains(&string(&json["type"])) {
-            return Err(format!("a message has the type {}", json["type"]));
+            return Err(tr_error!(
+                "a message has the type {}",
+                "有一条消息的类型是 {}",
+                json["type"]
+            )
+            .into());
         }
         let calls = &json["toolCalls"];
         let has_known_calls = (calls.is_null() || calls.is_array())
             && items(calls).iter().all(|call| call["name"].is_string());
         let may_be_empty = json["content"].is_null() && calls.is_array();
         if !has_known_calls || !(may_be_empty || speech::is_content(&json["content"])) {
-            return Err("a message has content of another shape".to_owned());
+            return Err(tr_error!(
+                "a message has content of another shape",
+                "有一条消息的内容结构不同"
+            )
+            .into());
         }
         // Each edit holds its whole file twice.
         for call in json.get_mut("toolCalls").and_then(Value::as_array_mut).into_iter().flatten() {

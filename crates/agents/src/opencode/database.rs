@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use handoff_base::project::spelling;
 use handoff_base::store::lines;
+use handoff_base::tr_error;
 use handoff_session::event::Extent;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -74,11 +75,15 @@ pub fn listing_of(database: &Path, id: &str) -> Result<Option<Listing>> {
 /// Returns the error that says why the database itself is no transcript.
 pub fn no_transcript_error(database: &Path) -> anyhow::Error {
     match with_listings(database, Listings::len) {
-        Ok(0) => anyhow!("this database of {TITLE} has no session; give another"),
-        Ok(_) => anyhow!(
+        Ok(0) => anyhow!(tr_error!(
+            "this database of {TITLE} has no session; give another",
+            "{TITLE} 的这个数据库里没有会话；请换一个"
+        )),
+        Ok(_) => anyhow!(tr_error!(
             "this database holds all of {TITLE}'s sessions; name one, as {}",
+            "这个数据库包含 {TITLE} 的全部会话；请指定其中一个，如 {}",
             database.join("ses_ID").display()
-        ),
+        )),
         Err(error) => error,
     }
 }
@@ -154,7 +159,10 @@ fn explain(
     }
     let version = tables::version(connection, id);
     if version.is_none() && !has_usual_name(database) {
-        return anyhow!("this SQLite file is no database of {TITLE}; give its `opencode.db`");
+        return anyhow!(tr_error!(
+            "this SQLite file is no database of {TITLE}; give its `opencode.db`",
+            "这个 SQLite 文件不是 {TITLE} 的数据库；请指定它的 `opencode.db`"
+        ));
     }
     let what = match error {
         rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
@@ -164,9 +172,10 @@ fn explain(
 }
 
 fn unreadable(database: &Path, error: &rusqlite::Error) -> anyhow::Error {
-    anyhow!(
+    anyhow!(tr_error!(
         "{TITLE}'s database {} cannot be read ({error}); try again, or give the file that \
          `opencode session export` writes (before OpenCode 2, `opencode export`)",
+        "无法读取 {TITLE} 的数据库 {}（{error}）；请重试，或指定 `opencode session export` 导出的文件（OpenCode 2 之前是 `opencode export`）",
         database.display()
-    )
+    ))
 }

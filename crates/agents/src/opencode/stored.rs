@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use handoff_base::store::json;
+use handoff_base::tr_error;
 use serde::de::Error as _;
 use serde_json::Value;
 
@@ -48,12 +49,18 @@ pub fn exported_info(path: &Path) -> Value {
 
 fn read_export(path: &Path) -> Result<StoredSession> {
     let mut export: Value = json::decode(&whole_session::read_file(path)?).with_context(|| {
-        format!("this export of {TITLE} is damaged or cut off; export the session again")
+        tr_error!(
+            "this export of {TITLE} is damaged or cut off; export the session again",
+            "{TITLE} 的这份导出文件已损坏或不完整；请重新导出会话"
+        )
     })?;
     let take = |holder: &mut Value, name: &str| holder.get_mut(name).map(Value::take);
     let info = take(&mut export, "info");
     let Some(Value::Array(messages)) = take(&mut export, "messages") else {
-        return Err(unknown(&info.unwrap_or(export), "it has no list of messages"));
+        return Err(unknown(
+            &info.unwrap_or(export),
+            &tr_error!("it has no list of messages", "其中没有消息列表").to_string(),
+        ));
     };
     let mut stored = StoredSession { info: info.unwrap_or_default(), ..StoredSession::default() };
     if let Some(directory) = stored.info["location"].get("directory").cloned() {
@@ -66,7 +73,16 @@ fn read_export(path: &Path) -> Result<StoredSession> {
             (Some(info), Some(Value::Array(parts))) => {
                 stored.messages.push(StoredMessage { info, parts })
             }
-            _ => return Err(unknown(&stored.info, "a message lacks `info` or `parts`")),
+            _ => {
+                return Err(unknown(
+                    &stored.info,
+                    &tr_error!(
+                        "a message lacks `info` or `parts`",
+                        "有一条消息缺少 `info` 或 `parts`"
+                    )
+                    .to_string(),
+                ));
+            }
         }
     }
     Ok(stored)
@@ -99,11 +115,20 @@ impl StoredSession {
         }
         let has_no_parts = self.messages.iter().all(|message| message.parts.is_empty());
         if has_no_parts && (self.messages.len() > 1 || self.fault.is_some()) {
-            return Err("no message has parts that can be read".to_owned());
+            return Err(tr_error!(
+                "no message has parts that can be read",
+                "没有一条消息的内容可以读取"
+            )
+            .into());
         }
         for StoredMessage { info, parts } in &self.messages {
             if info["role"] != "user" && info["role"] != "assistant" {
-                return Err(format!("a message has the role {}", info["role"]));
+                return Err(tr_error!(
+                    "a message has the role {}",
+                    "有一条消息的角色是 {}",
+                    info["role"]
+                )
+                .into());
             }
             let is_main = |part: &Value| MAIN_PARTS.contains(&string(&part["type"]));
             for part in parts {
@@ -115,7 +140,11 @@ impl StoredSession {
                     }
                     kind if is_main(part) || OTHER_PARTS.contains(&kind) => true,
                     kind => {
-                        let what = format!("a part has the type `{kind}`");
+                        let what = tr_error!(
+                            "a part has the type `{kind}`",
+                            "有一个部分的类型是 `{kind}`"
+                        )
+                        .to_string();
                         self.fault.get_or_insert(serde_json::Error::custom(&what));
                         let may_be_main = part.get("text").is_some() || part.get("tool").is_some();
                         if may_be_main || !parts.iter().any(is_main) {
@@ -125,7 +154,12 @@ impl StoredSession {
                     }
                 };
                 if !is_sound {
-                    return Err(format!("a {} part has another shape", part["type"]));
+                    return Err(tr_error!(
+                        "a {} part has another shape",
+                        "有一个 {} 部分的结构不同",
+                        part["type"]
+                    )
+                    .into());
                 }
             }
         }

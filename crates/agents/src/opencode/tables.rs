@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use handoff_base::project::spelling;
 use handoff_base::store::json;
-use handoff_base::text;
+use handoff_base::{text, tr_error};
 use handoff_session::event::Extent;
 use rusqlite::{Connection, Result, Row};
 use serde_json::{Value, json};
@@ -237,7 +237,10 @@ pub fn session(connection: &Connection, id: &str, listing: &Listing) -> Result<S
     match listing.format {
         Format::Version1 => read_version1(connection, id, &mut stored)?,
         Format::Version2 => read_version2(connection, id, &mut stored)?,
-        Format::Unknown => stored.unknown = Some(format!("it is in the table `{}`", listing.table)),
+        Format::Unknown => {
+            stored.unknown =
+                Some(tr_error!("it is in the table `{}`", "它在表 `{}` 中", listing.table).into())
+        }
     }
     Ok(stored)
 }

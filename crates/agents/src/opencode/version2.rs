@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use handoff_base::tr_error;
 use handoff_shell::folder;
 use serde::de::Error as _;
 use serde_json::{Value, json};
@@ -71,7 +72,9 @@ impl Converter<'_> {
             "location-switched" => self.move_to(message),
             kind if NOTICES.contains(&kind) => {}
             kind => {
-                let what = format!("a message has the type `{kind}`");
+                let what =
+                    tr_error!("a message has the type `{kind}`", "有一条消息的类型是 `{kind}`")
+                        .to_string();
                 self.stored.fault.get_or_insert(serde_json::Error::custom(&what));
                 if kind.is_empty() || message.get("text").or(message.get("content")).is_some() {
                     self.stored.unknown.get_or_insert(what);
@@ -100,7 +103,9 @@ impl Converter<'_> {
 
     fn add_reply(&mut self, message: &Value) {
         if !message["content"].is_array() {
-            self.stored.unknown.get_or_insert("a reply has no `content`".to_owned());
+            self.stored.unknown.get_or_insert(
+                tr_error!("a reply has no `content`", "有一条回复没有 `content`").into(),
+            );
         }
         let mut parts = Vec::new();
         for item in items(&message["content"]) {

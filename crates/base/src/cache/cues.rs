@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use super::{Access, Cache};
 use crate::store::{self, lines};
-use crate::{Environment, text};
+use crate::{Environment, text, tr_error};
 
 /// With four bits for each cue, 1 in 200 is mistaken once the filter has 150,000.
 const WORDS: u64 = 1 << 15;
@@ -66,7 +66,7 @@ impl Cache {
             }
             Ok(())
         };
-        add().with_context(|| format!("cannot write {}", path.display()))
+        add().with_context(|| tr_error!("cannot write {}", "无法写入 {}", path.display()))
     }
 }
 

@@ -21,9 +21,9 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Params, Row};
 use serde::de::DeserializeOwned;
 pub use stamp::Stamp;
 
-use crate::Environment;
 use crate::config::Config;
 use crate::store::{self, Lock};
+use crate::{Environment, tr_error};
 
 /// A reader waits so long for a writer, and then reads the files themselves.
 pub const READ_TIMEOUT: Duration = Duration::from_millis(100);
@@ -72,14 +72,18 @@ impl Cache {
             store::create_private_dir(&env.data_dir())?;
             remove_old_caches(env)?;
             let created = store::append_options().open(&path);
-            created.with_context(|| format!("cannot create {}", path.display()))?;
+            created
+                .with_context(|| tr_error!("cannot create {}", "无法创建 {}", path.display()))?;
         }
         Self::connect(env, timeout)?.with_tables()
     }
 
     /// Opens it for work that only wants to be faster next time. That makes no cache while we are turned off.
     pub fn open_to_speed_up(env: &Environment, timeout: Duration) -> Result<Self> {
-        ensure!(path(env).exists() || Config::load(env)?.enabled, "auto-handoff is off");
+        ensure!(
+            path(env).exists() || Config::load(env)?.enabled,
+            tr_error!("auto-handoff is off", "auto-handoff 已关闭")
+        );
         Self::open_or_create(env, timeout)
     }
 

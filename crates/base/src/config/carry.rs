@@ -5,7 +5,7 @@ use std::str::FromStr;
 use anyhow::{Error, bail};
 use serde_json::Value;
 
-use crate::Tokens;
+use crate::{Tokens, tr_error};
 
 /// The hooks of one restore can give this much between them.
 pub const MAX_CARRIED: Tokens = Tokens(18_000);
@@ -59,9 +59,10 @@ impl FromStr for Carry {
             ("0", _) | (_, Some(false)) => Ok(Self::Off),
             _ => match Tokens::parse(word) {
                 Some(tokens) if tokens >= MIN_CARRIED => Ok(Self::Tokens(tokens)),
-                _ => bail!(
-                    "{word:?} is not a budget; give tokens from {MIN_CARRIED} to {MAX_CARRIED}, auto or off"
-                ),
+                _ => bail!(tr_error!(
+                    "{word:?} is not a budget; give tokens from {MIN_CARRIED} to {MAX_CARRIED}, auto or off",
+                    "{word:?} 不是有效的额度；请填 {MIN_CARRIED} 到 {MAX_CARRIED} 之间的 token 数、auto 或 off"
+                )),
             },
         }
     }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Config, KEYS, LAYER_DAYS, Threshold, pauses};
 use crate::store::{Lock, versioned};
-use crate::{Environment, Tokens, store};
+use crate::{Environment, Tokens, store, tr_error};
 
 const VERSION: u64 = 1;
 const PROJECTS_KEY: &str = "disabled_projects";
@@ -109,12 +109,19 @@ fn read(env: &Environment) -> Result<(Fields, PathBuf)> {
 
 fn read_object(path: &Path) -> Result<Option<Fields>> {
     let fields = store::read_text_lossy(path)?.map(|text| serde_json::from_str(&text)).transpose();
-    fields.with_context(|| format!("{} is not a JSON object; correct or delete it", path.display()))
+    fields.with_context(|| {
+        tr_error!(
+            "{} is not a JSON object; correct or delete it",
+            "{} 不是 JSON 对象；请改正或删除它",
+            path.display()
+        )
+    })
 }
 
 fn parse(env: &Environment, fields: &Fields, source: &Path) -> Result<Config> {
     let mut config = Config::default();
-    let context = |key: &str| format!("correct {key:?} in {}", source.display());
+    let context =
+        |key: &str| tr_error!("correct {key:?} in {}", "请改正 {} 中的 {key:?}", source.display());
     for known in KEYS {
         if let Some((key, value)) = value_of(fields, known) {
             config.set(known, &scalar(value)).with_context(|| context(key))?;
@@ -133,10 +140,18 @@ fn parse(env: &Environment, fields: &Fields, source: &Path) -> Result<Config> {
 }
 
 fn folder(env: &Environment, entry: &Value) -> Result<PathBuf> {
-    let written = Path::new(entry.as_str().with_context(|| format!("{entry} is not a path"))?);
+    let written = Path::new(
+        entry.as_str().with_context(|| tr_error!("{entry} is not a path", "{entry} 不是路径"))?,
+    );
     let in_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| written.strip_prefix(home).ok());
     let folder = in_home.map_or_else(|| written.to_owned(), |rest| env.home.join(rest));
-    ensure!(folder.has_root(), "{entry} is not a whole path, so it is not known what to leave out");
+    ensure!(
+        folder.has_root(),
+        tr_error!(
+            "{entry} is not a whole path, so it is not known what to leave out",
+            "{entry} 不是完整路径，无法确定要排除什么"
+        )
+    );
     Ok(folder)
 }
 

@@ -15,8 +15,8 @@ pub use file::{path, unknown_keys, update};
 use serde_json::{Value, json};
 pub use threshold::Threshold;
 
-use crate::Environment;
-use crate::text::Language;
+use crate::text::{ErrorText, Language};
+use crate::{Environment, tr_error};
 
 /// An unused session keeps its layers this long, unless the user has set a limit.
 pub const LAYER_DAYS: u32 = 90;
@@ -131,7 +131,10 @@ impl Config {
         let scope = if self.enabled { " --project" } else { "" };
         ensure!(
             self.is_on_in(project),
-            "nothing is written while it is off here; turn it on with `handoff config on{scope}`"
+            tr_error!(
+                "nothing is written while it is off here; turn it on with `handoff config on{scope}`",
+                "在这里已关闭，不会写入任何内容；用 `handoff config on{scope}` 开启"
+            )
         );
         Ok(())
     }
@@ -142,7 +145,11 @@ impl Config {
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let word = value.trim().to_lowercase();
-        let is_on = || switch(&word).with_context(|| format!("{value:?} is neither on nor off"));
+        let is_on = || {
+            switch(&word).with_context(|| {
+                tr_error!("{value:?} is neither on nor off", "{value:?} 既不是 on 也不是 off")
+            })
+        };
         match key.to_lowercase().as_str() {
             "enabled" => self.enabled = is_on()?,
             "writer" => self.writer = is_on()?,
@@ -153,14 +160,20 @@ impl Config {
                 self.is_compaction_quick = match word.as_str() {
                     "quick" | "快速" => true,
                     "full" | "完整" => false,
-                    _ => bail!("{value:?} is not known; give quick or full"),
+                    _ => bail!(tr_error!(
+                        "{value:?} is not known; give quick or full",
+                        "无法识别 {value:?}；请填 quick 或 full"
+                    )),
                 }
             }
             "layers" => {
                 self.layers = match word.as_str() {
                     "home" => LayersPlace::Home,
                     "project" => LayersPlace::Project,
-                    _ => bail!("{value:?} is not known; give home or project"),
+                    _ => bail!(tr_error!(
+                        "{value:?} is not known; give home or project",
+                        "无法识别 {value:?}；请填 home 或 project"
+                    )),
                 }
             }
             "guard" => {
@@ -168,12 +181,22 @@ impl Config {
                     ("remind", _) | (_, Some(true)) => GuardMode::Remind,
                     ("ask", _) => GuardMode::Ask,
                     (_, Some(false)) => GuardMode::Off,
-                    _ => bail!("{value:?} is not known; give remind or ask or off"),
+                    _ => bail!(tr_error!(
+                        "{value:?} is not known; give remind or ask or off",
+                        "无法识别 {value:?}；请填 remind、ask 或 off"
+                    )),
                 }
             }
             "writer_timeout" => {
-                let seconds = parse_count(&word, 's', "seconds, such as 600")?;
-                ensure!(seconds > 0, "the writer needs a time limit; give seconds, such as 600");
+                let seconds =
+                    parse_count(&word, 's', tr_error!("seconds, such as 600", "秒数，如 600"))?;
+                ensure!(
+                    seconds > 0,
+                    tr_error!(
+                        "a call to a model needs a time limit; give seconds, such as 600",
+                        "调用模型需要时限；请填秒数，如 600"
+                    )
+                );
                 self.writer_timeout_seconds = seconds;
             }
             "threshold" if switch(&word) == Some(false) => self.enabled = false,
@@ -182,7 +205,10 @@ impl Config {
                 self.mode = match word.as_str() {
                     "auto" | "自动" => Mode::Auto,
                     "manual" | "手动" => Mode::Manual,
-                    _ => bail!("{value:?} is not a mode; give auto or manual"),
+                    _ => bail!(tr_error!(
+                        "{value:?} is not a mode; give auto or manual",
+                        "{value:?} 不是有效的模式；请填 auto 或 manual"
+                    )),
                 }
             }
             "language" => {
@@ -190,16 +216,29 @@ impl Config {
                     Some("auto") => None,
                     Some("en" | "english") => Some(Language::English),
                     Some("zh" | "chinese" | "中文") => Some(Language::Chinese),
-                    _ => bail!("{value:?} is not a language; give en, zh or auto"),
+                    _ => bail!(tr_error!(
+                        "{value:?} is not a language; give en, zh or auto",
+                        "{value:?} 不是支持的语言；请填 en、zh 或 auto"
+                    )),
                 }
             }
-            "cooldown" => self.cooldown_minutes = parse_count(&word, 'm', "minutes, such as 5")?,
+            "cooldown" => {
+                self.cooldown_minutes =
+                    parse_count(&word, 'm', tr_error!("minutes, such as 5", "分钟数，如 5"))?
+            }
             "retention" if word == "default" => self.retention_days = None,
             "retention" => {
-                let wanted = "days, such as 90; 0 for no limit; or default";
+                let wanted = tr_error!(
+                    "days, such as 90; 0 for no limit; or default",
+                    "天数，如 90；0 表示不限；或填 default"
+                );
                 self.retention_days = Some(parse_count(&word, 'd', wanted)?)
             }
-            _ => bail!("there is no setting {key:?}; the settings are {}", KEYS.join(", ")),
+            _ => bail!(tr_error!(
+                "there is no setting {key:?}; the settings are {}",
+                "没有 {key:?} 这项设置；可用的设置有 {}",
+                KEYS.join(", ")
+            )),
         }
         Ok(())
     }
@@ -245,7 +284,12 @@ pub fn switch(word: &str) -> Option<bool> {
     }
 }
 
-fn parse_count(word: &str, unit: char, wanted: &str) -> Result<u32> {
+fn parse_count(word: &str, unit: char, wanted: ErrorText) -> Result<u32> {
     let count = word.trim_end_matches(unit).parse().ok();
-    count.with_context(|| format!("{word:?} is not a whole number; give {wanted}"))
+    count.with_context(|| {
+        tr_error!(
+            "{word:?} is not a whole number; give {wanted}",
+            "{word:?} 不是整数；请填{wanted}"
+        )
+    })
 }

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 
 use super::Config;
 use crate::project::{Project, spelling};
-use crate::{git, store};
+use crate::{git, store, tr_error};
 
 const MARK: &str = "auto-handoff-off";
 
@@ -47,7 +47,11 @@ pub fn switch(config: &mut Config, project: &Path, is_on: bool) -> Result<()> {
     same.push(project.clone());
     disabled.retain(|entry| !same.iter().any(|place| spelling::is_same(entry, place)));
     if let Some(outer) = entry_for(disabled, &project) {
-        bail!("it is off in all of {}; run this command there", outer.display());
+        bail!(tr_error!(
+            "it is off in all of {}; run this command there",
+            "它在整个 {} 中都已关闭；请到那里运行这条命令",
+            outer.display()
+        ));
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 
-use crate::Tokens;
+use crate::{Tokens, tr_error};
 
 /// Saving starts this many percentage points below a threshold that is given in percent.
 const SAVE_LEAD_POINTS: u64 = 15;
@@ -58,7 +58,7 @@ impl FromStr for Threshold {
                 .filter(|tokens| (10_000..=100_000_000).contains(&tokens.0))
                 .map(Self::Tokens),
         };
-        threshold.with_context(|| format!("{text:?} is not a threshold; give a share from 1% to 100% (70%), at least 10k tokens (180k), or off"))
+        threshold.with_context(|| tr_error!("{text:?} is not a threshold; give a share from 1% to 100% (70%), at least 10k tokens (180k), or off", "{text:?} 不是有效的阈值；请填 1% 到 100% 的比例（70%）、不少于 10k 的 token 数（180k）或 off"))
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{common_dir, is_tracked, output, top_level};
-use crate::{LAYERS_FOLDER, store};
+use crate::{LAYERS_FOLDER, store, tr_error};
 
 const EXCLUDE_PATTERN: &str = "**/.claude/**/auto-handoff-*";
 const NEAR_PATTERN: &str = "auto-handoff-*";
@@ -28,7 +28,8 @@ pub fn hide_layers(project: &Path) -> Result<()> {
     if String::from_utf8_lossy(&content).lines().any(|line| line.trim() == EXCLUDE_PATTERN) {
         return Ok(());
     }
-    fs::create_dir_all(&info).with_context(|| format!("cannot create {}", info.display()))?;
+    fs::create_dir_all(&info)
+        .with_context(|| tr_error!("cannot create {}", "无法创建 {}", info.display()))?;
     let separator = if content.is_empty() || content.ends_with(b"\n") { "" } else { "\n" };
     content.extend(format!("{separator}{EXCLUDE_PATTERN}\n").bytes());
     store::replace_users_file(&exclude, &content)
@@ -82,8 +83,9 @@ pub fn ensure_hidden(project: &Path) -> Result<()> {
     let from_git = hides(".gitignore");
     let from_npm = hides(".npmignore");
     let advice = |name: &str, packer: &str| {
-        format!(
-            "{packer} would take the layers, so they are kept outside the project; end {} with the line {NEAR_PATTERN}",
+        tr_error!(
+            "{packer} would take the record, so it is kept outside the project; end {} with the line {NEAR_PATTERN}",
+            "{packer} 会把记录一起打包，因此记录改存在项目之外；请在 {} 末尾加上一行 {NEAR_PATTERN}",
             folder.join(name).display()
         )
     };

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::read;
+use crate::tr_error;
 
 /// The byte-order mark, which some Windows editors put at the start of a file.
 pub const BOM: &str = "\u{feff}";
@@ -23,7 +24,13 @@ pub fn decode(bytes: Vec<u8>) -> Option<String> {
 
 /// Decodes the content of a file, with an error that names it.
 pub fn decode_file(bytes: Vec<u8>, path: &Path) -> Result<String> {
-    decode(bytes).with_context(|| format!("{} is not UTF-8 text; save it as that", path.display()))
+    decode(bytes).with_context(|| {
+        tr_error!(
+            "{} is not UTF-8 text; save it as that",
+            "{} 不是 UTF-8 文本；请另存为 UTF-8",
+            path.display()
+        )
+    })
 }
 
 /// Reads a file in which a damaged byte must not hide the other lines, such as a log.
@@ -41,13 +48,31 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 pub fn read_editable(path: &Path) -> Result<Option<String>> {
     let shown = path.display();
     if let Ok(file) = fs::metadata(path) {
-        ensure!(file.is_file(), "{shown} is not a plain file; move it away");
+        ensure!(
+            file.is_file(),
+            tr_error!(
+                "{shown} is not a plain file; move it away",
+                "{shown} 不是普通文件；请把它移走"
+            )
+        );
         let megabytes = MAX_EDITABLE_BYTES >> 20;
-        ensure!(file.len() <= MAX_EDITABLE_BYTES, "{shown} is over {megabytes} MB; split it");
+        ensure!(
+            file.len() <= MAX_EDITABLE_BYTES,
+            tr_error!(
+                "{shown} is over {megabytes} MB; split it",
+                "{shown} 超过了 {megabytes} MB；请拆分"
+            )
+        );
     }
     let Some(bytes) = read(path)? else { return Ok(None) };
     let text = decode_file(bytes, path)?;
     let has_known_line_ends = text.contains('\n') || !text.contains('\r');
-    ensure!(has_known_line_ends, "the lines of {shown} end in CR alone; save it with LF or CRLF");
+    ensure!(
+        has_known_line_ends,
+        tr_error!(
+            "the lines of {shown} end in CR alone; save it with LF or CRLF",
+            "{shown} 只用 CR 换行；请改用 LF 或 CRLF 保存"
+        )
+    );
     Ok(Some(text))
 }

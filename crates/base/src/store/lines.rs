@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::tr_error;
+
 /// A longer line is skipped. The largest that Claude Code writes hold a few images.
 pub const MAX_LINE: u64 = 64 << 20;
 const CHUNK_BYTES: u64 = 16 << 10;
@@ -30,7 +32,7 @@ pub fn append(path: &Path, render: impl FnOnce(bool) -> Result<Vec<u8>>) -> Resu
         let end = file.stream_position()?;
         Ok(end.saturating_sub(lines.len() as u64)..end)
     };
-    write().with_context(|| format!("cannot append to {}", path.display()))
+    write().with_context(|| tr_error!("cannot append to {}", "无法追加写入 {}", path.display()))
 }
 
 /// Opens a file with its present length. Anything but a regular file is refused, since a pipe would
@@ -38,10 +40,10 @@ pub fn append(path: &Path, render: impl FnOnce(bool) -> Result<Vec<u8>>) -> Resu
 pub fn open(path: &Path) -> Result<Option<(File, u64)>> {
     let open = || -> Result<_> {
         let Some(metadata) = super::unless_missing(path.metadata())? else { return Ok(None) };
-        ensure!(metadata.is_file(), "it is not a regular file");
+        ensure!(metadata.is_file(), tr_error!("it is not a regular file", "它不是普通文件"));
         Ok(Some((File::open(path)?, metadata.len())))
     };
-    open().with_context(|| format!("cannot read {}", path.display()))
+    open().with_context(|| tr_error!("cannot read {}", "无法读取 {}", path.display()))
 }
 
 pub fn read_range(mut file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::tr_error;
+
 /// The lock is held until this is dropped.
 pub struct Lock {
     _file: File,
@@ -23,8 +25,12 @@ impl Lock {
     }
 
     fn on_file(file: std::io::Result<File>, path: &Path, timeout: Duration) -> Result<Self> {
-        let file = file.with_context(|| format!("cannot open {}", path.display()))?;
-        ensure!(wait_for(&file, timeout), "another process holds {}", path.display());
+        let file =
+            file.with_context(|| tr_error!("cannot open {}", "无法打开 {}", path.display()))?;
+        ensure!(
+            wait_for(&file, timeout),
+            tr_error!("another process holds {}", "另一个进程正占用 {}", path.display())
+        );
         Ok(Self { _file: file })
     }
 

@@ -12,6 +12,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+
+use crate::tr_error;
 pub use decode::{
     BOM, decode, decode_file, read_editable, read_text, read_text_lossy, without_bom,
 };
@@ -22,7 +24,8 @@ const TEMP_PREFIX: &str = "auto-handoff-tmp-";
 
 /// Returns the file's content, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    unless_missing(fs::read(path)).with_context(|| format!("cannot read {}", path.display()))
+    unless_missing(fs::read(path))
+        .with_context(|| tr_error!("cannot read {}", "无法读取 {}", path.display()))
 }
 
 /// Returns whether `path` is a temporary file, as a killed writer leaves behind.
@@ -39,13 +42,13 @@ pub fn remove_leftovers(folder: &Path) -> Result<()> {
 pub fn remove(path: &Path) -> Result<()> {
     unless_missing(fs::remove_file(path))
         .map(drop)
-        .with_context(|| format!("cannot remove {}", path.display()))
+        .with_context(|| tr_error!("cannot remove {}", "无法删除 {}", path.display()))
 }
 
 pub fn remove_dir(path: &Path) -> Result<()> {
     unless_missing(fs::remove_dir_all(path))
         .map(drop)
-        .with_context(|| format!("cannot remove {}", path.display()))
+        .with_context(|| tr_error!("cannot remove {}", "无法删除 {}", path.display()))
 }
 
 pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -141,7 +144,7 @@ fn write_atomically(
         sibling.persist(path)?;
         Ok(())
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    write().with_context(|| tr_error!("cannot write {}", "无法写入 {}", path.display()))
 }
 
 /// Writes a new file, adding a number to its name if that is taken, and syncs it to disk.
@@ -169,7 +172,7 @@ pub fn create_numbered(
             path = folder.join(format!("{stem}-{number}.{extension}"));
         }
     };
-    create().with_context(|| format!("cannot write in {}", folder.display()))
+    create().with_context(|| tr_error!("cannot write in {}", "无法在 {} 中写入", folder.display()))
 }
 
 /// Creates a folder and its parents, closed to other users.
@@ -180,7 +183,7 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
     builder
         .recursive(true)
         .create(path)
-        .with_context(|| format!("cannot create {}", path.display()))
+        .with_context(|| tr_error!("cannot create {}", "无法创建 {}", path.display()))
 }
 
 /// Opens a file to be appended to and locked. Windows refuses to lock one that cannot be read.

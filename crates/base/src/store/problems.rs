@@ -28,7 +28,7 @@ pub fn log(env: &Environment, error: &anyhow::Error) -> bool {
         if super::size(&path) > ROTATE_AT_BYTES {
             std::fs::rename(&path, path.with_extension("log.1"))?;
         }
-        let cause = text::clip(&redact(&format!("{error:#}")), 600);
+        let cause = text::clip(&redact(&text::in_english(error)), 600);
         let line = serde_json::to_string(&Problem { ts: env.now, cause })? + "\n";
         super::lines::append(&path, |_| Ok(line.into_bytes())).map(drop)
     };

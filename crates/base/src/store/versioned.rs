@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Environment;
+use crate::{Environment, tr_error};
 
 pub trait Versioned: Serialize + DeserializeOwned {
     const VERSION: u32;
@@ -35,7 +35,13 @@ pub fn load<T: Versioned>(env: &Environment, path: &Path) -> Result<Option<T>> {
 
 pub(crate) fn ensure_not_newer(path: &Path, version: u64, known: u64) -> Result<()> {
     let path = path.display();
-    ensure!(version <= known, "{path} was written by a newer auto-handoff; update the plugin");
+    ensure!(
+        version <= known,
+        tr_error!(
+            "{path} was written by a newer auto-handoff; update the plugin",
+            "{path} 由更新版本的 auto-handoff 写入；请更新插件"
+        )
+    );
     Ok(())
 }
 

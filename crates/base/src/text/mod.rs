@@ -4,6 +4,7 @@
 //! same words, and `topic::Topic` for the same subject. `phrase` matches a text against patterns.
 
 mod cut;
+mod error_text;
 pub mod file_names;
 pub mod inline;
 mod language;
@@ -20,6 +21,8 @@ mod visible;
 mod wording;
 
 pub use cut::{CUT_MARK, clip, clip_start, head, head_and_tail, one_line, strip_ansi, tail, units};
+pub(crate) use error_text::in_english;
+pub use error_text::{ErrorText, error_language, set_error_language};
 pub use language::Language;
 pub use lexicon::{is_cjk, words};
 pub use sameness::{NormalizedText, is_same, states};

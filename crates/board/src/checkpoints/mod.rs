@@ -6,9 +6,9 @@ mod layout;
 use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
-use handoff_base::Timestamp;
 use handoff_base::store::json;
 use handoff_base::text::{Language, time};
+use handoff_base::{Timestamp, tr_error};
 use serde_json::{Map, Value, json};
 
 use self::layout::Fields;
@@ -76,7 +76,10 @@ impl Checkpoints {
         let format = read.fields.get("format").and_then(Value::as_u64);
         ensure!(
             format.is_none_or(|format| format <= FORMAT),
-            "{FOLDER}/{PATH} was written by a newer auto-handoff; update the plugin"
+            tr_error!(
+                "{FOLDER}/{PATH} was written by a newer auto-handoff; update the plugin",
+                "{FOLDER}/{PATH} 由更新版本的 auto-handoff 写入；请更新插件"
+            )
         );
         if sides.len() > 1 {
             read.join(sides);

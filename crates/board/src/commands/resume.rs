@@ -82,7 +82,11 @@ impl BoardCommands<'_> {
             Some(number) => {
                 ensure!(
                     !workspace.named(&format!("#{number}")).is_empty(),
-                    "no task here has Issue #{number}; `handoff resume '#{number}'` in a terminal fetches it"
+                    tr!(
+                        self.language,
+                        "no task here has Issue #{number}; `handoff resume '#{number}'` in a terminal fetches it",
+                        "这里没有任务对应 Issue #{number}；在终端运行 `handoff resume '#{number}'` 可以取回"
+                    )
                 );
                 name = Some(format!("#{number}"));
             }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use handoff_base::redact::redact;
-use handoff_base::{git, text, tr};
+use handoff_base::{git, text, tr, tr_error};
 
 use super::backup::Sent;
 use super::receipt::{Action, Baseline, Receipt};
@@ -51,12 +51,20 @@ impl<'a> BoardCommands<'a> {
     pub fn new_task(&self, kind: &str, title: &str, request: &TaskRequest) -> Result<Receipt> {
         let (mut workspace, head) = self.with_head(|| self.open())?;
         let title = storable(title)?;
-        ensure!(!title.is_empty(), "a task needs a title: `handoff task new TITLE`");
+        ensure!(
+            !title.is_empty(),
+            tr!(
+                self.language,
+                "a task needs a title: `handoff task new TITLE`",
+                "任务需要标题：`handoff task new 标题`"
+            )
+        );
         if let Some(same) = workspace.tasks.iter().find(|task| task.title() == title) {
-            bail!(
+            bail!(tr_error!(
                 "{} has that title already; go on with `handoff task update`, or choose another",
+                "{} 已经用了这个标题；请用 `handoff task update` 继续，或换一个标题",
                 same.shown_path()
-            );
+            ));
         }
         let board_before = BoardSummary::of(&workspace);
         let mut task = workspace.blank_task(&storable(kind)?, &title)?;
@@ -132,7 +140,10 @@ impl<'a> BoardCommands<'a> {
         let before = task.clone();
         request.changes.apply(task)?;
         for (_, note) in &request.notes {
-            ensure!(!text::says_nothing(note), "an analysis or insight needs its text");
+            ensure!(
+                !text::says_nothing(note),
+                tr!(self.language, "an analysis or insight needs its text", "分析或心得需要有内容")
+            );
         }
         if request.changes.next.is_none() && may_have_outdated_next_action(&before, task) {
             workspace.notices.push(tr!(

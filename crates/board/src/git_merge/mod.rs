@@ -9,7 +9,7 @@ mod task;
 
 use anyhow::Result;
 use handoff_base::text::sheet::Sheet;
-use handoff_base::tr;
+use handoff_base::{tr, tr_error};
 
 use self::history::LineHistory;
 pub(super) use self::lines::sides;
@@ -109,7 +109,10 @@ impl Workspace<'_> {
             let unmarked = without_marks(&text);
             anyhow::ensure!(
                 unmarked.disputed.iter().all(|line| task::can_repair(line)),
-                "{FOLDER}/{path} has git's conflict marks (<<<<<<<) around text that only you can judge; finish that merge first"
+                tr_error!(
+                    "{FOLDER}/{path} has git's conflict marks (<<<<<<<) around text that only you can judge; finish that merge first",
+                    "{FOLDER}/{path} 中有 git 的冲突标记（<<<<<<<），其中的内容只能由你判断；请先完成那次合并"
+                )
             );
             sheet = Sheet::new(&unmarked.text);
         }

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use handoff_base::store;
 use handoff_base::text::sheet::{Sheet, Table};
 use handoff_base::text::{Language, inline};
+use handoff_base::{store, tr, tr_error};
 
 use super::{FOLDERS, Plan};
 use crate::file::leading_number;
@@ -23,7 +23,10 @@ impl Index {
         let is_link = [FOLDERS[0], PATH].iter().any(|path| project.join(path).is_symlink());
         ensure!(
             !is_link,
-            "{PATH} is behind a symbolic link, which is not followed; put the real thing there"
+            tr_error!(
+                "{PATH} is behind a symbolic link, which is not followed; put the real thing there",
+                "{PATH} 的路径中有符号链接，不会跟随；请换成实际的文件或目录"
+            )
         );
         Ok(store::read_editable(&project.join(PATH))?.map(|text| Self(Sheet::new(&text))))
     }
@@ -61,7 +64,11 @@ impl Index {
             .unwrap_or_else(|| Self(Sheet::new(language.pick("# Plan index\n", "# 计划索引\n"))));
         ensure!(
             !index.0.has_merge_conflict(),
-            "{PATH} has git's conflict marks (<<<<<<<); finish that merge first"
+            tr!(
+                language,
+                "{PATH} has git's conflict marks (<<<<<<<); finish that merge first",
+                "{PATH} 中有 git 的冲突标记（<<<<<<<）；请先完成那次合并"
+            )
         );
         store::remove_leftovers(&project.join(FOLDERS[0]))?;
         let lacking = index.lacking(plans);
@@ -84,7 +91,7 @@ impl Index {
             index.0.add_row(&table, &values, false);
         }
         fs::create_dir_all(project.join(FOLDERS[0]))
-            .with_context(|| format!("cannot create {}", FOLDERS[0]))?;
+            .with_context(|| tr_error!("cannot create {}", "无法创建 {}", FOLDERS[0]))?;
         store::replace_users_file(&project.join(PATH), index.0.text().as_bytes())?;
         Ok(lacking.iter().rev().map(|plan| plan.name.clone()).collect())
     }

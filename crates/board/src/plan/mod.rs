@@ -18,7 +18,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use handoff_base::project::spelling;
 use handoff_base::redact::redact;
-use handoff_base::{Environment, Timestamp, access, store, text};
+use handoff_base::{Environment, Timestamp, access, store, text, tr_error};
 use serde::Serialize;
 
 pub use self::evidence::Assessor;
@@ -69,7 +69,10 @@ impl Plan {
         let path = project.join(name);
         access::ensure_readable(env, &path)?;
         let Some(text) = store::read_editable(&path)? else {
-            bail!("there is no plan {name}; `handoff plans` lists them")
+            bail!(tr_error!(
+                "there is no plan {name}; `handoff plans` lists them",
+                "没有计划 {name}；用 `handoff plans` 查看"
+            ))
         };
         let modified = store::modified(&path).unwrap_or_default();
         Ok(Self::of(name.to_owned(), store::without_bom(&text), modified))
@@ -131,10 +134,14 @@ fn files(env: &Environment, project: &Path, problems: &mut Vec<String>) -> Vec<P
     }
     names.sort();
     if names.len() > MAX_PLANS {
-        problems.push(format!(
-            "only {MAX_PLANS} of {} plans are read; move the old ones to a subfolder",
-            names.len()
-        ));
+        problems.push(
+            tr_error!(
+                "only {MAX_PLANS} of {} plans are read; move the old ones to a subfolder",
+                "共有 {} 个计划，只读取了 {MAX_PLANS} 个；请把旧的移到子目录",
+                names.len()
+            )
+            .into(),
+        );
     }
     let read = |name: &String| {
         Plan::read(env, project, name).map_err(|error| problems.push(format!("{error:#}"))).ok()
@@ -157,7 +164,12 @@ fn named(env: &Environment, plans: &[Plan], name: &str, project: &Path) -> Resul
         (Some(plan), _) | (None, &[plan]) => Ok(plan.clone()),
         (None, []) => Plan::read(env, project, path),
         (None, [one, other, ..]) => {
-            bail!("{name:?} fits both {} and {}; give more of the name", one.name, other.name)
+            bail!(tr_error!(
+                "{name:?} fits both {} and {}; give more of the name",
+                "{name:?} 同时符合 {} 和 {}；请给出更完整的名称",
+                one.name,
+                other.name
+            ))
         }
     }
 }

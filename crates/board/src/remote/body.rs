@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use handoff_base::redact::redact;
 use handoff_base::text::inline;
 use handoff_base::text::sheet::Sheet;
-use handoff_base::{Timestamp, text};
+use handoff_base::{Timestamp, text, tr_error};
 use serde::{Deserialize, Serialize};
 
 use super::layout::{self, OPENING, OtherText};
@@ -238,7 +238,10 @@ impl Body {
         });
         ensure!(
             version.is_none_or(|version| version <= VERSION.into()),
-            "the Issue was written by a newer auto-handoff; update the plugin"
+            tr_error!(
+                "the Issue was written by a newer auto-handoff; update the plugin",
+                "该 Issue 由更新版本的 auto-handoff 写入；请更新插件"
+            )
         );
         let snapshot = json.and_then(|json| serde_json::from_str(json).ok());
         let [goal, labelled @ ..] = ours.five;
@@ -252,12 +255,18 @@ impl Body {
     pub fn write(snapshot: &Snapshot, other_text: &OtherText) -> Result<String> {
         ensure!(
             !other_text.may_be_altered(),
-            "the Issue's own text seems to hold terminal codes, which gh cannot write back unchanged; take them out, or `handoff task checkpoint --issue new` makes another"
+            tr_error!(
+                "the Issue's own text seems to hold terminal codes, which gh cannot write back unchanged; take them out, or `handoff task checkpoint --issue new` makes another",
+                "该 Issue 原有的文字似乎含有终端控制码，gh 无法原样写回；请把它们删掉，或用 `handoff task checkpoint --issue new` 另建一个"
+            )
         );
         let body = other_text.around(&FiveLines::of(&snapshot.task()).lines(), &snapshot.comment());
         ensure!(
             body.chars().count() <= MAX_BYTES,
-            "it does not fit in an Issue's {MAX_BYTES} characters; split the task, or shorten the Issue's other text"
+            tr_error!(
+                "it does not fit in an Issue's {MAX_BYTES} characters; split the task, or shorten the Issue's other text",
+                "内容超出了 Issue 的 {MAX_BYTES} 个字符上限；请拆分任务，或精简 Issue 中的其他文字"
+            )
         );
         Ok(body)
     }

@@ -2,7 +2,7 @@
 //! that they allowed posts to, and that a number means the same Issue.
 
 use anyhow::{Result, bail, ensure};
-use handoff_base::tr;
+use handoff_base::{tr, tr_error};
 
 use super::Remote;
 use super::gh::{Audience, Issue, RepositoryInfo};
@@ -16,8 +16,11 @@ impl Remote<'_> {
         let is_same = self.client.info()?.is_none_or(|found| found.id == id);
         ensure!(
             is_same,
-            "{} is now another repository than the one that you allowed posts to; correct the remote with `git remote set-url`, or allow this one with `handoff task checkpoint --github on --issue new`",
-            self.repository()
+            tr_error!(
+                "{} is now another repository than the one that you allowed posts to; correct the remote with `git remote set-url`, or allow this one with `handoff task checkpoint --github on --issue new`",
+                "{} 已不是你当初允许发布的那个仓库；请用 `git remote set-url` 改正远程地址，或用 `handoff task checkpoint --github on --issue new` 允许发布到这个仓库",
+                self.repository()
+            )
         );
         Ok(())
     }
@@ -30,10 +33,11 @@ impl Remote<'_> {
         }
         self.ensure_same_repository()?;
         let Some(found) = self.client.info()? else {
-            bail!(
+            bail!(tr_error!(
                 "{} does not exist, or your login may not see it; check with `gh auth status`",
+                "{} 不存在，或你的账号无权查看；请用 `gh auth status` 检查",
                 self.repository()
-            );
+            ));
         };
         let old = self.repository().clone();
         let new = self.current_repository();
@@ -41,22 +45,29 @@ impl Remote<'_> {
             let allowed = self.state.allowed.as_ref().map_or(&old.name, |repo| &repo.full_name);
             ensure!(
                 owner(allowed).eq_ignore_ascii_case(owner(&found.full_name)),
-                "{old} has moved to another owner, and is now {new}; `handoff task checkpoint --github on` allows posts there"
+                tr_error!(
+                    "{old} has moved to another owner, and is now {new}; `handoff task checkpoint --github on` allows posts there",
+                    "{old} 已转给其他所有者，现在是 {new}；用 `handoff task checkpoint --github on` 允许发布到那里"
+                )
             );
             ensure!(
                 RepositoryState::load(self.env, &new)?.consent != Some(false),
-                "{old} is now {new}, for which you turned posts off; `handoff task checkpoint --github on` allows them"
+                tr_error!(
+                    "{old} is now {new}, for which you turned posts off; `handoff task checkpoint --github on` allows them",
+                    "{old} 现在是 {new}，而你关闭了向它发布；用 `handoff task checkpoint --github on` 允许发布"
+                )
             );
             let agreed = self.state.allowed.as_ref().map(RepositoryInfo::audience);
             if found.audience() > agreed.unwrap_or(Audience::Collaborators) {
                 self.has_more_readers = true;
                 let readers = match found.audience() {
-                    Audience::Everyone => "public",
-                    _ => "open to its whole enterprise",
+                    Audience::Everyone => tr_error!("public", "是公开的"),
+                    _ => tr_error!("open to its whole enterprise", "对整个企业开放"),
                 };
-                bail!(
-                    "{new} is {readers}, which your consent is not known to cover; `handoff task checkpoint --github on` allows posts there"
-                );
+                bail!(tr_error!(
+                    "{new} is {readers}, which your consent is not known to cover; `handoff task checkpoint --github on` allows posts there",
+                    "{new} {readers}，无法确定你之前的同意是否包括这种情况；用 `handoff task checkpoint --github on` 允许发布到那里"
+                ));
             }
         }
         if new != old {
@@ -84,8 +95,11 @@ impl Remote<'_> {
         let number = issue.number;
         ensure!(
             state::issue_id(workspace, number)?.is_none_or(|id| id == issue.post.id),
-            "Issue #{number} of {} is not the one that this task was backed up in, which is in another repository; `handoff task checkpoint --issue new` makes one here",
-            self.repository()
+            tr_error!(
+                "Issue #{number} of {} is not the one that this task was backed up in, which is in another repository; `handoff task checkpoint --issue new` makes one here",
+                "{} 的 Issue #{number} 不是备份这个任务的那一个，那个在别的仓库里；用 `handoff task checkpoint --issue new` 在这里新建一个",
+                self.repository()
+            )
         );
         state::bind_issue(workspace, number, issue.post.id)
     }

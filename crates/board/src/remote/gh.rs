@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use handoff_base::text::time;
-use handoff_base::{Environment, Timestamp, process, text};
+use handoff_base::{Environment, Timestamp, process, text, tr_error};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -21,6 +21,7 @@ const MAX_PAGES: usize = 50;
 const EXIT_LOGGED_OUT: i32 = 4;
 /// Many errors end with this way out.
 pub const NEW_ISSUE: &str = "`handoff task checkpoint --issue new` makes another";
+pub const NEW_ISSUE_IN_CHINESE: &str = "可用 `handoff task checkpoint --issue new` 另建一个";
 
 /// Says what GitHub knows a repository as today. Its id outlasts a rename.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,7 +104,11 @@ pub struct Client<'a> {
 
 impl fmt::Display for Locked {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "its Issue is locked against your login; have it unlocked, or {NEW_ISSUE}")
+        let text = tr_error!(
+            "its Issue is locked against your login; have it unlocked, or {NEW_ISSUE}",
+            "它的 Issue 已锁定，你的账号无法写入；请让人解锁，也{NEW_ISSUE_IN_CHINESE}"
+        );
+        write!(out, "{text}")
     }
 }
 
@@ -111,19 +116,28 @@ impl std::error::Error for Locked {}
 
 impl fmt::Display for Outage {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoProgram => {
-                write!(out, "gh cannot be started; install it from https://cli.github.com")
-            }
-            Self::LoggedOut(host) => {
-                write!(out, "gh is not logged in to {host}; run `gh auth login`")
-            }
-            Self::Offline(host) => write!(out, "{host} cannot be reached; check the network"),
+        let text = match self {
+            Self::NoProgram => tr_error!(
+                "gh cannot be started; install it from https://cli.github.com",
+                "无法启动 gh；请从 https://cli.github.com 安装"
+            ),
+            Self::LoggedOut(host) => tr_error!(
+                "gh is not logged in to {host}; run `gh auth login`",
+                "gh 尚未登录 {host}；请运行 `gh auth login`"
+            ),
+            Self::Offline(host) => tr_error!(
+                "{host} cannot be reached; check the network",
+                "无法连接 {host}；请检查网络"
+            ),
             Self::RateLimited(until) => {
                 let until = time::absolute(*until);
-                write!(out, "GitHub's rate limit is reached; it lasts until {until}")
+                tr_error!(
+                    "GitHub's rate limit is reached; it lasts until {until}",
+                    "已达到 GitHub 的请求上限，要到 {until} 才解除"
+                )
             }
-        }
+        };
+        write!(out, "{text}")
     }
 }
 
@@ -201,29 +215,36 @@ impl<'a> Client<'a> {
         let (status, answer) = self.send("GET", &self.path(&format!("issues/{number}")), None)?;
         let repository = self.repository.clone();
         match status {
-            404 => bail!(
-                "{repository} has no Issue #{number}, or your login may not see it, as after a transfer to a private repository; {NEW_ISSUE}"
-            ),
-            301 => bail!(
-                "Issue #{number} was transferred to another repository, which its page on GitHub shows; {NEW_ISSUE}"
-            ),
-            410 => bail!(
-                "Issue #{number} was deleted, or {repository} has Issues turned off; {NEW_ISSUE}"
-            ),
+            404 => bail!(tr_error!(
+                "{repository} has no Issue #{number}, or your login may not see it, as after a transfer to a private repository; {NEW_ISSUE}",
+                "{repository} 没有 Issue #{number}，或你的账号无权查看（比如它被转到了私有仓库）；{NEW_ISSUE_IN_CHINESE}"
+            )),
+            301 => bail!(tr_error!(
+                "Issue #{number} was transferred to another repository, which its page on GitHub shows; {NEW_ISSUE}",
+                "Issue #{number} 已转到别的仓库，去向见它的 GitHub 页面；{NEW_ISSUE_IN_CHINESE}"
+            )),
+            410 => bail!(tr_error!(
+                "Issue #{number} was deleted, or {repository} has Issues turned off; {NEW_ISSUE}",
+                "Issue #{number} 已被删除，或 {repository} 关闭了 Issue 功能；{NEW_ISSUE_IN_CHINESE}"
+            )),
             _ => {}
         }
         let issue: Issue = self.decode(status, &answer)?;
         if let Some(there) = self.transferred_to(&issue, number)? {
             let new = issue.number;
             let host = &repository.host;
-            bail!(
-                "Issue #{number} was transferred to {there}#{new}; {NEW_ISSUE} here, and with GH_REPO={host}/{there}, `--issue {new}` follows it"
-            );
+            bail!(tr_error!(
+                "Issue #{number} was transferred to {there}#{new}; {NEW_ISSUE} here, and with GH_REPO={host}/{there}, `--issue {new}` follows it",
+                "Issue #{number} 已转到 {there}#{new}；{NEW_ISSUE_IN_CHINESE}，或设置 GH_REPO={host}/{there} 后用 `--issue {new}` 跟过去"
+            ));
         }
         self.is_locked = issue.locked;
         ensure!(
             issue.pull_request.is_none(),
-            "#{number} is a pull request, not an Issue; {NEW_ISSUE}"
+            tr_error!(
+                "#{number} is a pull request, not an Issue; {NEW_ISSUE}",
+                "#{number} 是拉取请求，不是 Issue；{NEW_ISSUE_IN_CHINESE}"
+            )
         );
         self.ensure_trusted(&issue)?;
         Ok(issue)
@@ -265,7 +286,11 @@ impl<'a> Client<'a> {
                 return Ok(all);
             }
         }
-        bail!("Issue #{number} has over {} comments; {NEW_ISSUE}", PAGE * MAX_PAGES)
+        bail!(tr_error!(
+            "Issue #{number} has over {} comments; {NEW_ISSUE}",
+            "Issue #{number} 的评论超过 {} 条；{NEW_ISSUE_IN_CHINESE}",
+            PAGE * MAX_PAGES
+        ))
     }
 
     pub fn create(&mut self, title: &str, body: &str) -> Result<Issue> {
@@ -314,23 +339,45 @@ impl<'a> Client<'a> {
             let message = text::clip(error["message"].as_str().unwrap_or_default(), 200);
             let step = match status {
                 300..400 => {
-                    "it or the Issue has moved; correct the remote with `git remote set-url`, or `handoff task checkpoint --issue new` makes another Issue"
+                    tr_error!(
+                        "it or the Issue has moved; correct the remote with `git remote set-url`, or `handoff task checkpoint --issue new` makes another Issue",
+                        "仓库或 Issue 已转移；请用 `git remote set-url` 改正远程地址，或用 `handoff task checkpoint --issue new` 另建一个 Issue"
+                    )
                 }
                 403 if message.contains("archived") => {
-                    "unarchive it, or set GH_REPO to another repository"
+                    tr_error!(
+                        "unarchive it, or set GH_REPO to another repository",
+                        "请取消归档，或把 GH_REPO 设为别的仓库"
+                    )
                 }
                 403 if message.contains("by integration") => {
-                    "give the App or the workflow permission to write Issues"
+                    tr_error!(
+                        "give the App or the workflow permission to write Issues",
+                        "请给该 App 或工作流写入 Issue 的权限"
+                    )
                 }
                 403 if self.is_locked || message.contains("is locked") => bail!(Locked),
-                410 => "turn its Issues on, or set GH_REPO to another repository",
-                500.. => "try again later",
-                _ => "check that your login may write Issues there, with `gh auth status`",
+                410 => tr_error!(
+                    "turn its Issues on, or set GH_REPO to another repository",
+                    "请开启它的 Issue 功能，或把 GH_REPO 设为别的仓库"
+                ),
+                500.. => tr_error!("try again later", "请稍后重试"),
+                _ => tr_error!(
+                    "check that your login may write Issues there, with `gh auth status`",
+                    "请用 `gh auth status` 检查你的账号能否在那里写 Issue"
+                ),
             };
-            bail!("{repository} answered {status} ({message}); {step}");
+            bail!(tr_error!(
+                "{repository} answered {status} ({message}); {step}",
+                "{repository} 返回了 {status}（{message}）；{step}"
+            ));
         }
-        serde_json::from_str(answer)
-            .with_context(|| format!("the answer from {repository} is not understood"))
+        serde_json::from_str(answer).with_context(|| {
+            tr_error!(
+                "the answer from {repository} is not understood",
+                "无法理解 {repository} 的响应"
+            )
+        })
     }
 
     /// `gh` cannot send its input twice, so the redirect of a write to a renamed repository is left

@@ -20,7 +20,7 @@ mod trust;
 use anyhow::{Result, bail, ensure};
 use handoff_base::outbound::Allowed;
 use handoff_base::redact::redact;
-use handoff_base::{Environment, text, tr};
+use handoff_base::{Environment, text, tr, tr_error};
 use serde_json::json;
 
 use self::body::{Body, FiveLines, MAX_BYTES, Snapshot};
@@ -293,7 +293,7 @@ impl<'a> Remote<'a> {
         // Reading the comments and posting one takes long enough for a person to save an edit.
         ensure!(
             self.client.issue(number)?.post.exact_text() == contents.body,
-            "someone has just edited Issue #{number}"
+            tr_error!("someone has just edited Issue #{number}", "有人刚刚编辑了 Issue #{number}")
         );
         let mut fields = json!({ "body": body });
         if closes {
@@ -302,7 +302,10 @@ impl<'a> Remote<'a> {
         let written = self.client.update(number, fields)?;
         ensure!(
             Body::read(&written.post.text())?.snapshot.as_ref() == Some(&snapshot),
-            "Issue #{number} did not take the new text, and may have moved; `handoff task checkpoint --issue new` makes another"
+            tr_error!(
+                "Issue #{number} did not take the new text, and may have moved; `handoff task checkpoint --issue new` makes another",
+                "Issue #{number} 没有接受新的内容，可能已被转移；可用 `handoff task checkpoint --issue new` 另建一个"
+            )
         );
         if is_locked {
             workspace.notices.push(tr!(

@@ -1,10 +1,11 @@
 //! Decides whose words on GitHub may change a task: those of the user and of collaborators.
 
 use anyhow::{Result, bail};
+use handoff_base::tr_error;
 use serde_json::Value;
 
 use super::comment;
-use super::gh::{Client, Issue, NEW_ISSUE, Post};
+use super::gh::{Client, Issue, NEW_ISSUE, NEW_ISSUE_IN_CHINESE, Post};
 use super::report::Report;
 
 /// Holds the comments that count, the oldest first.
@@ -26,12 +27,14 @@ impl Client<'_> {
         let author = issue.post.author();
         match self.is_by_collaborator(&issue.post)? {
             Some(true) => Ok(()),
-            Some(false) => bail!(
-                "Issue #{number} was opened by {author}, who is no collaborator and can edit it; {NEW_ISSUE}"
-            ),
-            None => bail!(
-                "Issue #{number} was opened by {author}, and your login may not ask GitHub whether that is a collaborator; use a login with push access, or {NEW_ISSUE}"
-            ),
+            Some(false) => bail!(tr_error!(
+                "Issue #{number} was opened by {author}, who is no collaborator and can edit it; {NEW_ISSUE}",
+                "Issue #{number} 由 {author} 创建，此人不是协作者，却能编辑它；{NEW_ISSUE_IN_CHINESE}"
+            )),
+            None => bail!(tr_error!(
+                "Issue #{number} was opened by {author}, and your login may not ask GitHub whether that is a collaborator; use a login with push access, or {NEW_ISSUE}",
+                "Issue #{number} 由 {author} 创建，而你的账号无权向 GitHub 查询此人是不是协作者；请换用有推送权限的账号，也{NEW_ISSUE_IN_CHINESE}"
+            )),
         }
     }
 

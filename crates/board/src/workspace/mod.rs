@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::Result;
 use handoff_base::store::Lock;
 use handoff_base::text::Language;
-use handoff_base::{Environment, Timestamp, store, text};
+use handoff_base::{Environment, Timestamp, store, text, tr};
 
 use crate::checkpoints::Checkpoints;
 use crate::file::TaskFile;
@@ -75,7 +75,11 @@ impl<'a> Workspace<'a> {
         let folder = Folder::of(project);
         anyhow::ensure!(
             !is_denied(env, project)?,
-            "the task board was not read, because the user's settings deny reading its files"
+            tr!(
+                language,
+                "the task board was not read, because the user's settings deny reading its files",
+                "没有读取任务看板，因为用户的设置不允许读取它的文件"
+            )
         );
         let mut workspace = Self {
             env,

@@ -12,13 +12,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use handoff_agents::claude::{own_memory, promote};
-use handoff_base::Environment;
 use handoff_base::config::Config;
 use handoff_base::project::Project;
 use handoff_base::project::missing::MissingFiles;
 use handoff_base::redact::redact;
 use handoff_base::store::problems;
 use handoff_base::text::Language;
+use handoff_base::{Environment, tr_error};
 use handoff_board::records;
 use handoff_memory::actions::Draft;
 use handoff_memory::outcome::{Effect, MemoryOutcome, Renewal};
@@ -328,15 +328,27 @@ impl<'a> MemoryCommands<'a> {
     fn write_copy(&self, memory: &Memory, as_rule: bool) -> Result<PathBuf> {
         let id = memory.short_id();
         let status = memory.status.name();
-        ensure!(memory.is_active(), "{id} is {status}, and Claude Code would take it for current");
+        ensure!(
+            memory.is_active(),
+            tr_error!(
+                "{id} is {status}, and Claude Code would take it for current",
+                "{id} 已不再有效，而 Claude Code 会把它当作仍然有效"
+            )
+        );
         ensure!(
             !memory.is_from_repository(),
-            "{id} was copied from the repository's task board, and Claude Code would take it for your own rule; if you mean it, save it with `handoff remember` first"
+            tr_error!(
+                "{id} was copied from the repository's task board, and Claude Code would take it for your own rule; if you mean it, save it with `handoff remember` first",
+                "{id} 是从仓库的任务看板复制来的，Claude Code 会把它当作你自己的规则；如果确实需要，请先用 `handoff remember` 保存"
+            )
         );
         ensure!(
             memory.applies_to(&Project::at(self.project)),
-            "it belongs to {}; run this in that project",
-            memory.project.as_deref().unwrap_or_default()
+            tr_error!(
+                "it belongs to {}; run this in that project",
+                "它属于 {}；请到那个项目里运行",
+                memory.project.as_deref().unwrap_or_default()
+            )
         );
         if as_rule {
             promote::as_rule(self.env, memory, self.project)

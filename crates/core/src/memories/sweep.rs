@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use handoff_agents::claude::{own_memory, promote};
 use handoff_base::project::Project;
-use handoff_base::{Environment, LAYERS_FOLDER, store};
+use handoff_base::{Environment, LAYERS_FOLDER, store, tr_error};
 use handoff_memory::store::Store;
 use handoff_memory::store::deleted::Trace;
 use handoff_memory::{Memory, store as memories, sync};
@@ -48,9 +48,7 @@ pub(super) fn run(env: &Environment, here: &Path, known: Option<&Memory>) -> Res
         for other in Store::open_recent(env)?.other_configs()? {
             index::after_removal(&other, &[&trace.id])?;
         }
-        outcome.context(
-            "the memory is deleted, but a session may still quote it; the next `handoff` command goes on",
-        )?;
+        outcome.with_context(|| tr_error!("the memory is deleted, but a session may still quote it; the next `handoff` command goes on", "记忆已删除，但可能还有会话引用着它；下一条 `handoff` 命令会继续清理"))?;
         trace.remove(env)?;
     }
     Ok(())
@@ -146,7 +144,10 @@ impl<'a> Sweep<'a> {
     fn session(&mut self, session: &Session<'_>, has_quotation: bool) -> Result<()> {
         let deadline = Instant::now() + RECORD_TIMEOUT;
         let mut open = OpenRecord::load(session, handoff_agents::of(session), deadline)?;
-        ensure!(open.is_locked(), "the record of session {} is in use", session.id);
+        ensure!(
+            open.is_locked(),
+            tr_error!("the record of session {} is in use", "会话 {} 的记录正在使用中", session.id)
+        );
         let mut whole = handoff_agents::peek_record(session, deadline)?;
         let mut words = self.words.clone();
         if has_quotation {

@@ -9,7 +9,7 @@ use handoff_base::id::MIN_ID_PREFIX;
 use handoff_base::project::Project;
 use handoff_base::project::missing::MissingFiles;
 use handoff_base::text::{Language, time};
-use handoff_base::{Environment, Timestamp, text};
+use handoff_base::{Environment, Timestamp, text, tr_error};
 use handoff_memory::store::Store;
 use handoff_memory::{Kind, Memory};
 use handoff_session::Session;
@@ -200,11 +200,15 @@ impl<'a> Known<'a> {
             _ if !found.is_empty() => {}
             Err(ambiguous) if starts_several_ids() => return Err(ambiguous),
             _ if is_note_id(bare) => {
-                bail!(
-                    "this session has no note {words:?}; `handoff notes` lists them, and `handoff search` finds those of earlier sessions"
-                )
+                bail!(tr_error!(
+                    "this session has no note {words:?}; `handoff notes` lists them, and `handoff search` finds those of earlier sessions",
+                    "本会话没有笔记 {words:?}；用 `handoff notes` 查看，或用 `handoff search` 查找以前会话的笔记"
+                ))
             }
-            _ => bail!("there is no memory or note {words:?}; `handoff notes` lists them"),
+            _ => bail!(tr_error!(
+                "there is no memory or note {words:?}; `handoff notes` lists them",
+                "没有记忆或笔记 {words:?}；用 `handoff notes` 查看"
+            )),
         }
         Ok(found)
     }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use handoff_base::config::Config;
 use handoff_base::redact::redact;
-use handoff_base::{Environment, store, text};
+use handoff_base::{Environment, store, text, tr_error};
 use handoff_memory::outcome::Effect;
 use handoff_memory::{KEPT_RULE, Kind};
 use handoff_session::Session;
@@ -71,10 +71,16 @@ impl<'a> NoteCommands<'a> {
     pub fn edit(&mut self, id: &str, text: &str) -> Result<Entry> {
         self.config.ensure_on_in(&self.session.state.project)?;
         let text = text::one_line(&redact(text));
-        ensure!(text::words(&text).next().is_some(), "give the new text after the id");
+        ensure!(
+            text::words(&text).next().is_some(),
+            tr_error!("give the new text after the id", "请在编号后给出新内容")
+        );
         ensure!(
             text::units(&text) <= NOTE_UNITS,
-            "a note holds at most {NOTE_UNITS} characters; shorten it, or use `handoff remember`"
+            tr_error!(
+                "a note holds at most {NOTE_UNITS} characters; shorten it, or use `handoff remember`",
+                "一条笔记最多 {NOTE_UNITS} 个字符；请缩短，或改用 `handoff remember`"
+            )
         );
         self.change(id, |memory, entry| {
             if let Some(id) = live_memory(memory, entry) {
@@ -95,7 +101,10 @@ impl<'a> NoteCommands<'a> {
             let id = &entry.id;
             ensure!(
                 entry.is_active(),
-                "{id} no longer holds; `handoff notes edit {id} TEXT` renews it"
+                tr_error!(
+                    "{id} no longer holds; `handoff notes edit {id} TEXT` renews it",
+                    "{id} 已不再有效；用 `handoff notes edit {id} 内容` 可以让它重新生效"
+                )
             );
             let known = live_memory(memory, entry);
             if !is_global && let Some(known) = known {
@@ -111,7 +120,10 @@ impl<'a> NoteCommands<'a> {
                 ..NewMemory::new(&entry.text)
             };
             let Effect::Remembered { saved, .. } = memory.remember(&new)?.effect else {
-                bail!("{id} was not saved; try `handoff remember`");
+                bail!(tr_error!(
+                    "{id} was not saved; try `handoff remember`",
+                    "{id} 没有保存；请试试 `handoff remember`"
+                ));
             };
             Ok(ReviewAction::Keep(saved.memory.id))
         })
@@ -132,7 +144,10 @@ impl<'a> NoteCommands<'a> {
         let updated = sessions::update(&mut self.session, how, |open| {
             ensure!(
                 open.is_locked(),
-                "the session's record is in use, so nothing was changed; try again"
+                tr_error!(
+                    "the session's record is in use, so nothing was changed; try again",
+                    "会话的记录正在使用中，没有做任何改动；请重试"
+                )
             );
             if find(open.record_mut(), id).is_err() {
                 open.take_unconfirmed();
@@ -161,7 +176,11 @@ impl<'a> NoteCommands<'a> {
 fn find(record: &Record, id: &str) -> Result<Entry> {
     let bare = id.trim_matches(['[', ']']);
     record.entries().find(|entry| entry.id.eq_ignore_ascii_case(bare)).with_context(|| {
-        format!("this session has no note {:?}; `handoff notes` lists them", text::clip(id, 60))
+        tr_error!(
+            "this session has no note {:?}; `handoff notes` lists them",
+            "本会话没有笔记 {:?}；用 `handoff notes` 查看",
+            text::clip(id, 60)
+        )
     })
 }
 

@@ -18,7 +18,7 @@ use handoff_base::config::{Config, GuardMode};
 use handoff_base::id::{self, MIN_ID_PREFIX};
 use handoff_base::project::Project;
 use handoff_base::text::Language;
-use handoff_base::{Environment, text};
+use handoff_base::{Environment, text, tr_error};
 use handoff_memory::outcome::Effect;
 use handoff_memory::{KEPT_RULE, Kind};
 use handoff_rules::check::{Attempt, Facts, Intent, Site};
@@ -94,11 +94,17 @@ impl<'a> RuleCommands<'a> {
         let words = text::one_line(words);
         ensure!(
             text::words(&words).next().is_some(),
-            "give the rule, as in `handoff rules add \"Never push to main\"`"
+            tr_error!(
+                "give the rule, as in `handoff rules add \"Never push to main\"`",
+                "请给出规则，如 `handoff rules add \"不要推送到 main\"`"
+            )
         );
         ensure!(
             text::units(&words) <= NOTE_UNITS,
-            "a rule holds at most {NOTE_UNITS} characters; add it in parts"
+            tr_error!(
+                "a rule holds at most {NOTE_UNITS} characters; add it in parts",
+                "一条规则最多 {NOTE_UNITS} 个字符；请分几次添加"
+            )
         );
         let name = Project::at(self.project).name;
         let tags = [KEPT_RULE.to_owned()];
@@ -111,11 +117,17 @@ impl<'a> RuleCommands<'a> {
             memories::MemoryScope::Project(&name)
         };
         let Effect::Remembered { saved, .. } = self.memory().remember(&new)?.effect else {
-            bail!("the rule was not saved; run `handoff doctor`");
+            bail!(tr_error!(
+                "the rule was not saved; run `handoff doctor`",
+                "规则没有保存；请运行 `handoff doctor`"
+            ));
         };
-        self.listed(&[saved.memory.id])?
-            .pop()
-            .context("the rule was not saved; run `handoff doctor`")
+        self.listed(&[saved.memory.id])?.pop().with_context(|| {
+            tr_error!(
+                "the rule was not saved; run `handoff doctor`",
+                "规则没有保存；请运行 `handoff doctor`"
+            )
+        })
     }
 
     /// Has a model write the checks that these rules lack, and waits. Returns the rules as they are
@@ -151,14 +163,24 @@ impl<'a> RuleCommands<'a> {
         let rule = self.find_active(id)?;
         let id = &rule.id;
         let count = rule.checks.len();
-        ensure!(count > 0, "{id} has no check; `handoff rules` lists what is checked");
+        ensure!(
+            count > 0,
+            tr_error!(
+                "{id} has no check; `handoff rules` lists what is checked",
+                "{id} 没有检查；用 `handoff rules` 查看哪些内容会被检查"
+            )
+        );
         let mut stored = rule.stored.clone();
         let checks = match number {
             Some(number) => rule.checks.get(number.wrapping_sub(1)..number),
             None => Some(&rule.checks[..]),
         };
-        let checks = checks
-            .with_context(|| format!("give the number of a check of {id}, from 1 to {count}"))?;
+        let checks = checks.with_context(|| {
+            tr_error!(
+                "give the number of a check of {id}, from 1 to {count}",
+                "请给出 {id} 的某项检查的序号，范围是 1 到 {count}"
+            )
+        })?;
         checks.iter().for_each(|active| stored.turn(&active.check, is_on));
         self.check_store().save(&rule, stored)?;
         self.find(id)
@@ -234,7 +256,10 @@ impl<'a> RuleCommands<'a> {
 
     fn find(&self, id: &str) -> Result<ListedRule> {
         let id = self.find_active(id)?.id;
-        self.list()?.into_iter().find(|rule| rule.id == id).context("the rule has just ended")
+        self.list()?
+            .into_iter()
+            .find(|rule| rule.id == id)
+            .with_context(|| tr_error!("the rule has just ended", "这条规则刚刚结束"))
     }
 
     fn find_active(&self, id: &str) -> Result<ActiveRule> {
@@ -251,7 +276,11 @@ impl<'a> RuleCommands<'a> {
         let of_memory =
             || rules.iter().position(|rule| memory.is_some() && rule.memory.as_deref() == memory);
         index.or_else(of_memory).map(|index| rules.swap_remove(index)).with_context(|| {
-            format!("there is no rule {:?}; `handoff rules` lists them", text::clip(id, 60))
+            tr_error!(
+                "there is no rule {:?}; `handoff rules` lists them",
+                "没有规则 {:?}；用 `handoff rules` 查看",
+                text::clip(id, 60)
+            )
         })
     }
 

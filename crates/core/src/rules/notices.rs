@@ -134,7 +134,8 @@ pub fn why_no_model(cause: Option<&NoReply>, language: Language) -> String {
     let detail = if detail.is_empty() || *outcome == WriterOutcome::Malformed {
         String::new()
     } else {
-        format!(": {detail}")
+        let detail = crate::model::detail(detail, language);
+        tr!(language, ": {detail}", "：{detail}")
     };
     tr!(
         language,

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use handoff_base::cache::{Computed, Memo};
 use handoff_base::text::topic::Topic;
-use handoff_base::{Timestamp, store, text};
+use handoff_base::{Timestamp, store, text, tr_error};
 use handoff_rules::grammar::{self, Ban};
 use handoff_session::Session;
 use handoff_session::record::exchange::MessageKind;
@@ -68,7 +68,14 @@ impl RuleCommands<'_> {
             env,
             &sessions,
             |info| info.cache_key(env),
-            |info| instructions_in(&info.open(env).context("the session is gone")?, deadline),
+            |info| {
+                instructions_in(
+                    &info
+                        .open(env)
+                        .with_context(|| tr_error!("the session is gone", "该会话已不存在"))?,
+                    deadline,
+                )
+            },
         );
         for Instruction { text, message } in given.into_iter().flatten().flatten() {
             let new = Repeat::of(text);

@@ -13,7 +13,7 @@ use handoff_agents::codex::Codex;
 use handoff_base::config::Config;
 use handoff_base::project::{Repository, spelling};
 use handoff_base::store::problems;
-use handoff_base::{Environment, Timestamp, id, store};
+use handoff_base::{Environment, Timestamp, id, store, tr_error};
 use handoff_session::event::EventSource;
 use handoff_session::glance::Glance;
 use handoff_session::list::Location;
@@ -128,7 +128,10 @@ impl<'a> History<'a> {
         let id = id::by_prefix(start, all.iter().map(|listed| listed.id.as_str()))?;
         let found = all.iter().find(|listed| Some(listed.id.as_str()) == id).cloned();
         found.with_context(|| {
-            format!("there is no session {start:?}; `handoff sessions` lists them")
+            tr_error!(
+                "there is no session {start:?}; `handoff sessions` lists them",
+                "没有会话 {start:?}；用 `handoff sessions` 查看"
+            )
         })
     }
 
@@ -322,8 +325,7 @@ pub(crate) fn record_of(env: &Environment, listed: &Listed) -> Result<Record> {
     let replayed = replay::replay_in(Some(env), *host, transcript, &hidden, |_, _, _| {}, |_| {})?;
     ensure!(
         replayed.damaged_blocks == 0 || !replayed.record.is_empty(),
-        "{}: its lines are not JSON",
-        listed.cannot_read()
+        tr_error!("{}: its lines are not JSON", "{}：其中的行不是 JSON", listed.cannot_read())
     );
     Ok(replayed.record)
 }
@@ -346,7 +348,8 @@ pub(crate) fn stamp_of(listed: &Listed) -> String {
 /// Sets a session's file times to its last use, so that it expires like any other and is not taken
 /// for the latest.
 fn backdate(session: &Session<'_>, used: Timestamp) -> Result<()> {
-    let used = chrono::DateTime::from_timestamp(used, 0).context("its time is out of range")?;
+    let used = chrono::DateTime::from_timestamp(used, 0)
+        .with_context(|| tr_error!("its time is out of range", "它的时间超出了范围"))?;
     for file in session.files_of_use().iter().filter(|file| file.exists()) {
         session.set_file_time(file, used.into())?;
     }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use handoff_base::cache::{Computed, Memo};
 use handoff_base::config::pauses;
 use handoff_base::redact::redact;
-use handoff_base::{Environment, Timestamp, git, parallel, text};
+use handoff_base::{Environment, Timestamp, git, parallel, text, tr_error};
 use handoff_rules::check::{FileEdit, Intent};
 use handoff_session::Session;
 use handoff_session::call::CallKind;
@@ -148,7 +148,9 @@ impl<'a> Sessions<'a> {
 }
 
 fn open<'a>(env: &'a Environment, info: &SessionInfo) -> Result<(Session<'a>, Record)> {
-    let session = info.open(env).with_context(|| format!("session {} is gone", info.id))?;
+    let session = info
+        .open(env)
+        .with_context(|| tr_error!("session {} is gone", "会话 {} 已不存在", info.id))?;
     let mut record = handoff_agents::peek_record(&session, Instant::now() + READ_TIMEOUT)?;
     record.unseal(&session.folder)?;
     Ok((session, record))

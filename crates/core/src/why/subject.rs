@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use handoff_base::project::spelling;
 use handoff_base::redact::redact;
-use handoff_base::{Environment, Timestamp, access, git, store};
+use handoff_base::{Environment, Timestamp, access, git, store, tr_error};
 use serde::Serialize;
 
 const MAX_FILE_BYTES: u64 = 2 << 20;
@@ -55,9 +55,15 @@ impl Subject {
             root,
             &["rev-parse", "--verify", "--end-of-options", &revision],
         );
-        ensure!(hash.is_some() || !path.is_dir(), "{target:?} is a folder; give one of its files");
+        ensure!(
+            hash.is_some() || !path.is_dir(),
+            tr_error!(
+                "{target:?} is a folder; give one of its files",
+                "{target:?} 是目录；请指定其中的一个文件"
+            )
+        );
         let hash = hash.with_context(|| {
-            format!("{target:?} is neither a file nor a commit; give one, as in `handoff why src/main.rs:12`")
+            tr_error!("{target:?} is neither a file nor a commit; give one, as in `handoff why src/main.rs:12`", "{target:?} 既不是文件也不是提交；请指定其中一种，如 `handoff why src/main.rs:12`")
         })?;
         Self::of_commit(env, root, hash.trim())
     }
@@ -70,24 +76,42 @@ impl Subject {
     ) -> Result<Self> {
         let shown = path.display();
         let name = spelling::below(path, root).with_context(|| {
-            format!("{shown} is not in this repository; run the command where the file is")
+            tr_error!(
+                "{shown} is not in this repository; run the command where the file is",
+                "{shown} 不在本仓库中；请到该文件所在的仓库运行"
+            )
         })?;
         let name = name.to_string_lossy().replace('\\', "/");
         ensure!(
             !access::is_denied(env, path),
-            "{shown} was not read, because the user's settings deny that"
+            tr_error!(
+                "{shown} was not read, because the user's settings deny that",
+                "没有读取 {shown}，因为用户的设置不允许"
+            )
         );
         ensure!(
             store::size(path) <= MAX_FILE_BYTES,
-            "{name} is larger than 2 MB; use `git blame` for it"
+            tr_error!(
+                "{name} is larger than 2 MB; use `git blame` for it",
+                "{name} 超过了 2 MB；请改用 `git blame`"
+            )
         );
         let text = store::read_text_lossy(path)?.unwrap_or_default();
         let count = text.lines().count();
         let numbers = asked.clone().unwrap_or(1..=count);
-        ensure!(count > 0, "{name} is empty; give a file that has text");
+        ensure!(
+            count > 0,
+            tr_error!(
+                "{name} is empty; give a file that has text",
+                "{name} 是空的；请指定有内容的文件"
+            )
+        );
         ensure!(
             !numbers.is_empty() && *numbers.start() > 0 && *numbers.end() <= count,
-            "{name} has {count} lines; give a number from 1 to {count}"
+            tr_error!(
+                "{name} has {count} lines; give a number from 1 to {count}",
+                "{name} 共 {count} 行；请给出 1 到 {count} 之间的行号"
+            )
         );
         let mut file = File::new(name, text);
         if !file.blame(root, &format!("-L{},{}", numbers.start(), numbers.end())) {
@@ -113,14 +137,21 @@ impl Subject {
             "--diff-filter=d",
             hash,
         ];
-        let changed =
-            git(&changed).context("git cannot list the commit's files; try `git show`")?;
+        let changed = git(&changed).with_context(|| {
+            tr_error!(
+                "git cannot list the commit's files; try `git show`",
+                "git 无法列出该提交的文件；请试试 `git show`"
+            )
+        })?;
         // A binary file has "-" for its count of lines.
         let changed = changed.split_terminator('\0').filter(|row| !row.starts_with('-'));
         let names = Vec::from_iter(changed.filter_map(|row| row.splitn(3, '\t').nth(2)));
         ensure!(
             names.len() <= MAX_FILES,
-            "the commit has more than {MAX_FILES} files; ask about one of them"
+            tr_error!(
+                "the commit has more than {MAX_FILES} files; ask about one of them",
+                "该提交的文件超过 {MAX_FILES} 个；请只查询其中一个"
+            )
         );
         let mut files = Vec::new();
         for name in names.into_iter().filter(|name| !access::is_denied(env, &root.join(name))) {

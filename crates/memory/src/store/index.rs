@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use handoff_base::redact::redact;
 use handoff_base::text::time;
-use handoff_base::{Timestamp, store};
+use handoff_base::{Timestamp, store, tr_error};
 use memchr::memmem;
 use serde::{Deserialize, Serialize, Serializer as _};
 use serde_json::{Map, Value, json};
@@ -76,7 +76,8 @@ pub fn read(path: &Path) -> Result<Option<(Header, Vec<Memory>)>> {
     let Some(text) = store::read_text_lossy(path)? else { return Ok(None) };
     let mut fields: Map<String, Value> = serde_json::from_str(&text)?;
     let entries = fields.get("memories").and_then(Value::as_array);
-    let entries = entries.context("it has no list of memories")?;
+    let entries =
+        entries.with_context(|| tr_error!("it has no list of memories", "其中没有记忆列表"))?;
     let mut memories: Vec<Memory> = entries.iter().filter_map(memory_of).collect();
     // The original skill words an entry and its file differently. The file will win, and the
     // entry's words must not be lost.

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-use handoff_base::store;
 use handoff_base::store::problems;
+use handoff_base::{store, tr_error};
 
 use super::{
     Snapshot, Stamp, Store, Thoroughness, backups, folder_stamps, id_of, index, stamp, stamp_of,
@@ -192,8 +192,9 @@ fn list_on_two_threads(root: &Path) -> Result<Vec<MemoryFile>> {
 fn list_folders(root: &Path, kinds: impl Iterator<Item = Kind>) -> Result<Vec<MemoryFile>> {
     let mut files = Vec::new();
     for name in kinds.map(Kind::folder) {
-        let entries = store::unless_missing(fs::read_dir(root.join(name)))
-            .with_context(|| format!("cannot list {}", root.join(name).display()))?;
+        let entries = store::unless_missing(fs::read_dir(root.join(name))).with_context(|| {
+            tr_error!("cannot list {}", "无法列出 {}", root.join(name).display())
+        })?;
         for entry in entries.into_iter().flatten().flatten() {
             if let Ok(file) = entry.file_name().into_string()
                 && file.ends_with(".md")

@@ -18,7 +18,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result};
 use handoff_base::id::MIN_ID_PREFIX;
 use handoff_base::store::{Lock, problems};
-use handoff_base::{Environment, id, store, text};
+use handoff_base::{Environment, id, store, text, tr_error};
 
 use self::cache::Snapshot;
 pub use self::load::MAX_FILE;
@@ -202,7 +202,10 @@ impl<'a> Store<'a> {
         };
         self.memories().iter().find(|memory| Some(memory.id.as_str()) == id).with_context(|| {
             let start = text::clip(start, 60);
-            format!("there is no memory {start:?}; `handoff search` shows the ids")
+            tr_error!(
+                "there is no memory {start:?}; `handoff search` shows the ids",
+                "没有记忆 {start:?}；用 `handoff search` 查看编号"
+            )
         })
     }
 

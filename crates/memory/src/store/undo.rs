@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use handoff_base::store::versioned::{self, Versioned};
-use handoff_base::{Environment, Timestamp, store, text};
+use handoff_base::{Environment, Timestamp, store, text, tr_error};
 use serde::{Deserialize, Serialize};
 
 use super::{LOCAL, MAX_FILE, Store, id_of};
@@ -106,7 +106,10 @@ impl Store<'_> {
         let files = last(self.env)?.map(|change| change.files).unwrap_or_default();
         ensure!(
             !files.is_empty(),
-            "there is nothing to undo; `handoff archive` or `handoff forget` removes an older memory"
+            tr_error!(
+                "there is nothing to undo; `handoff archive` or `handoff forget` removes an older memory",
+                "没有可撤销的改动；更早的记忆可用 `handoff archive` 或 `handoff forget` 移除"
+            )
         );
         for ChangedFile { path, after, .. } in &files {
             let file = self.root.join(path);
@@ -114,7 +117,10 @@ impl Store<'_> {
                 && store::read(&file)?.is_some_and(|now| text::fingerprint(now) == *after);
             ensure!(
                 is_unchanged,
-                "{path} has changed since, so nothing was undone; edit it, or use `handoff forget`"
+                tr_error!(
+                    "{path} has changed since, so nothing was undone; edit it, or use `handoff forget`",
+                    "{path} 之后又有改动，因此没有撤销；请直接编辑它，或用 `handoff forget`"
+                )
             );
         }
         let mut undone = Vec::new();

@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use handoff_base::outbound::Allowed;
 use handoff_base::store::Lock;
-use handoff_base::{Environment, store};
+use handoff_base::{Environment, store, tr_error};
 
 use self::merge::Sides;
 use self::repository::{Repository, Tree};
@@ -43,12 +43,16 @@ pub struct Synced {
 /// `remote` is needed the first time, and is remembered once it has answered.
 pub fn run(env: &Environment, remote: Option<&str>) -> Result<Synced> {
     let root = root(env);
-    let _lock = lock(&root, LOCK_TIMEOUT).context("another sync is running; let it finish")?;
+    let _lock = lock(&root, LOCK_TIMEOUT).with_context(|| {
+        tr_error!("another sync is running; let it finish", "另一次同步正在进行；请等它结束")
+    })?;
     let mut state = State::take_over(env)?;
-    let remote = remote
-        .map(str::to_owned)
-        .or(state.remote.take())
-        .context("no remote is set yet; give an empty, private git repository: handoff sync URL")?;
+    let remote = remote.map(str::to_owned).or(state.remote.take()).with_context(|| {
+        tr_error!(
+            "no remote is set yet; give an empty, private git repository: handoff sync URL",
+            "还没有设置远程仓库；请指定一个空的私有 git 仓库：handoff sync 地址"
+        )
+    })?;
     // Git runs in the store, where a relative path would mean another folder.
     let remote =
         Path::new(&remote).canonicalize().map_or(remote, |path| path.display().to_string());
@@ -64,7 +68,10 @@ pub fn run(env: &Environment, remote: Option<&str>) -> Result<Synced> {
         };
         let Err(error) = repository.push(&remote, &commit) else { return Ok(synced) };
         if attempt == PUSH_ATTEMPTS {
-            return Err(error.context("cannot push; the memories here are safe, so run it again"));
+            return Err(error.context(tr_error!(
+                "cannot push; the memories here are safe, so run it again",
+                "无法推送；本机的记忆没有受影响，请重新运行"
+            )));
         }
         may_be_sha256 |= error.to_string().contains(OTHER_FORMAT);
         attempt += 1;

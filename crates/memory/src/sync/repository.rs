@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use handoff_base::redact::redact;
-use handoff_base::store;
+use handoff_base::{store, tr_error};
 use tempfile::TempDir;
 
 use crate::Kind;
@@ -61,11 +61,16 @@ impl<'a> Repository<'a> {
     /// An empty remote does not show its object format, so `may_be_sha256` decides for it.
     pub fn fetch(root: &'a Path, remote: &str, may_be_sha256: bool) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix(FOLDER_PREFIX).tempdir_in(root.join(LOCAL));
-        let folder = folder.with_context(|| format!("cannot write in {}", root.display()))?;
+        let folder = folder
+            .with_context(|| tr_error!("cannot write in {}", "无法在 {} 中写入", root.display()))?;
         let mut repository = Self { root, folder, history: Vec::new() };
-        let branches = repository
-            .git(&["ls-remote", "--heads", "--", remote])
-            .context("cannot reach the remote; nothing was changed")?;
+        let branches =
+            repository.git(&["ls-remote", "--heads", "--", remote]).with_context(|| {
+                tr_error!(
+                    "cannot reach the remote; nothing was changed",
+                    "无法连接远程仓库；没有做任何改动"
+                )
+            })?;
         let is_sha256 = branches.find('\t').map_or(may_be_sha256, |end| end == SHA256_DIGITS);
         let mut init = command(root, repository.folder.path());
         init.env("GIT_DEFAULT_HASH", if is_sha256 { "sha256" } else { "sha1" });
@@ -86,15 +91,21 @@ impl<'a> Repository<'a> {
             let (folder, name) = path.split_once('/').unwrap_or((path, ""));
             ensure!(
                 folders().any(|ours| ours == folder),
-                "the remote's branch {BRANCH} holds {folder}, which is no memory; \
-                remove it there, or give another remote"
+                tr_error!(
+                    "the remote's branch {BRANCH} holds {folder}, which is no memory; \
+                remove it there, or give another remote",
+                    "远程分支 {BRANCH} 中的 {folder} 不是记忆；请在那边删除它，或换一个远程仓库"
+                )
             );
             if let [_, "blob", id, size] = facts.split_whitespace().collect::<Vec<_>>()[..]
                 && travels(folder, name)
             {
                 ensure!(
                     size.parse().is_ok_and(|size: u64| size <= MAX_FILE),
-                    "{path} on the remote's branch {BRANCH} is over 1 MB; remove it there"
+                    tr_error!(
+                        "{path} on the remote's branch {BRANCH} is over 1 MB; remove it there",
+                        "远程分支 {BRANCH} 中的 {path} 超过了 1 MB；请在那边删除它"
+                    )
                 );
                 tree.insert(path.to_owned(), id.to_owned());
             }
@@ -123,7 +134,16 @@ impl<'a> Repository<'a> {
             rest = rest.get(start + size + 1..)?;
             Some(content)
         };
-        ids.iter().map(|id| Ok((*id, next().context("git lacks a file; run it again")?))).collect()
+        ids.iter()
+            .map(|id| {
+                Ok((
+                    *id,
+                    next().with_context(|| {
+                        tr_error!("git lacks a file; run it again", "git 缺少一个文件；请重新运行")
+                    })?,
+                ))
+            })
+            .collect()
     }
 
     /// Makes a commit after the remote's latest, in which `paths` are as `tree` has them.
@@ -167,18 +187,21 @@ impl<'a> Repository<'a> {
 pub fn files_to_send(root: &Path) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     for folder in folders() {
-        let entries = store::unless_missing(fs::read_dir(root.join(folder)))
-            .with_context(|| format!("cannot list {}", root.join(folder).display()))?;
+        let entries =
+            store::unless_missing(fs::read_dir(root.join(folder))).with_context(|| {
+                tr_error!("cannot list {}", "无法列出 {}", root.join(folder).display())
+            })?;
         for entry in entries.into_iter().flatten() {
             let entry = entry?;
             let name = entry.file_name();
             let Some(name) = name.to_str().filter(|name| travels(folder, name)) else { continue };
             let file = entry.metadata()?;
             if !file.is_file() || file.len() > MAX_FILE {
-                bail!(
+                bail!(tr_error!(
                     "{} is no memory, since it is over 1 MB or not a plain file; move it away, and run this again",
+                    "{} 超过了 1 MB 或不是普通文件，不能算作记忆；请把它移走后重新运行",
                     entry.path().display()
-                );
+                ));
             }
             paths.push(format!("{folder}/{name}"));
         }
@@ -216,7 +239,12 @@ fn command(root: &Path, repository: &Path) -> Command {
 
 fn output(mut git: Command, arguments: &[&str]) -> Result<Vec<u8>> {
     let output = git.args(arguments).output();
-    let output = output.context("cannot start git; install it and run this again")?;
+    let output = output.with_context(|| {
+        tr_error!(
+            "cannot start git; install it and run this again",
+            "无法启动 git；请安装后重新运行"
+        )
+    })?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "git {}: {}", arguments[0], redact(complaint.trim()));
     Ok(output.stdout)

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use handoff_base::cache::{Cache, Stamp};
-use handoff_base::{Environment, cache, store};
+use handoff_base::{Environment, cache, store, tr_error};
 use handoff_session::list;
 
 use super::key::{Key, Part};
@@ -39,7 +39,10 @@ pub fn after_removal(env: &Environment, ids: &[&str]) -> Result<()> {
         for id in ids {
             index.forget(id)?;
             if let Some(origin) = index.origin_named(id)? {
-                anyhow::ensure!(refresh.remove_origin(&origin)?, "it takes too long");
+                anyhow::ensure!(
+                    refresh.remove_origin(&origin)?,
+                    tr_error!("it takes too long", "耗时太长")
+                );
             }
             // A session that is still there is indexed again, and a purged one leaves not even its id.
             index.run("delete from unindexed where id = ?", [id])?;

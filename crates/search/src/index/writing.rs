@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use handoff_base::cache::cues::Cue;
 use handoff_base::project::Project;
 use handoff_base::text::file_names;
+use handoff_base::tr_error;
 use rusqlite::params;
 
 use super::key::{Key, MAX_ORIGINS, MAX_POSITIONS, MAX_PROJECTS, Part};
@@ -134,7 +135,13 @@ impl Index {
 
     fn new_id(&self, max: i64, things: &str) -> Result<i64> {
         let id = self.last_inserted_id()?;
-        ensure!(id < max, "the index holds at most {max} {things}; purge some");
+        ensure!(
+            id < max,
+            tr_error!(
+                "the index holds at most {max} {things}; purge some",
+                "索引已达到 {max} 项的上限；请用 `handoff purge` 清除一些"
+            )
+        );
         Ok(id)
     }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 use handoff_base::store::problems;
 use handoff_base::store::versioned::{Envelope, Versioned};
-use handoff_base::{Environment, store};
+use handoff_base::{Environment, store, tr_error};
 use serde::{Deserialize, Serialize};
 
 use super::{Cursors, version_1};
@@ -102,7 +102,9 @@ pub fn set_aside(session: &Session<'_>) -> Result<()> {
 }
 
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
-    fs::copy(from, to).map(drop).with_context(|| format!("cannot write {}", to.display()))
+    fs::copy(from, to)
+        .map(drop)
+        .with_context(|| tr_error!("cannot write {}", "无法写入 {}", to.display()))
 }
 
 /// The sealed files up to `synced_files` are known to be on the disk already.
@@ -112,7 +114,7 @@ pub fn save(folder: &Path, stored: &StoredRecord, synced_files: usize) -> Result
         let sealed = &stored.record.sealed;
         for file in (synced_files + 1..=sealed.count()).map(|number| sealed.path(folder, number)) {
             let synced = File::options().write(true).open(&file).and_then(|file| file.sync_all());
-            synced.with_context(|| format!("cannot write {}", file.display()))?;
+            synced.with_context(|| tr_error!("cannot write {}", "无法写入 {}", file.display()))?;
         }
         store::replace_and_sync(&spare_path(folder), &content)?;
     }
@@ -137,7 +139,11 @@ fn decode(
     };
     Ok(match version {
         Some(version) if version > StoredRecord::VERSION => {
-            bail!("{} was written by a newer auto-handoff; update the plugin", path.display())
+            bail!(tr_error!(
+                "{} was written by a newer auto-handoff; update the plugin",
+                "{} 由更新版本的 auto-handoff 写入；请更新插件",
+                path.display()
+            ))
         }
         Some(1) => version_1::decode(bytes, agent).map(|stored| (stored, LoadedFrom::Version1)),
         _ => current.map(|envelope| (envelope.data, LoadedFrom::Current)),

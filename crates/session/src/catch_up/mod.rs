@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 use handoff_base::config::pauses;
 use handoff_base::store::{Lock, problems};
-use handoff_base::{Timestamp, text};
+use handoff_base::{Timestamp, text, tr_error};
 
 use self::current::LateReply;
 use self::cursors::{Cursors, MAX_UNCONFIRMED};
@@ -203,7 +203,9 @@ impl<'s> OpenRecord<'s> {
 
     /// Saves a change that the transcript could not give again, and so fails without the lock.
     pub fn save_or_fail(&mut self, session: &Session<'_>) -> Result<()> {
-        self.lock.as_ref().context("another process holds the session's record")?;
+        self.lock.as_ref().with_context(|| {
+            tr_error!("another process holds the session's record", "另一个进程正占用该会话的记录")
+        })?;
         self.save(session)
     }
 
@@ -286,7 +288,11 @@ impl<'s> OpenRecord<'s> {
             None if !self.is_locked() || session.state.is_closed => Ok(None),
             // A fork's is not written until its first turn or compaction is over.
             None if session.state.forked_at.is_some() => Ok(None),
-            None => Err(anyhow!("the transcript {} does not exist", path.display())),
+            None => Err(anyhow!(tr_error!(
+                "the transcript {} does not exist",
+                "对话记录 {} 不存在",
+                path.display()
+            ))),
         }
     }
 
@@ -325,7 +331,7 @@ impl<'s> OpenRecord<'s> {
         });
         self.stored.cursors.transcript_offset = offset;
         self.stored.cursors.transcript_mark = transcript.mark_at(offset);
-        outcome.context("cannot read the transcript")?;
+        outcome.with_context(|| tr_error!("cannot read the transcript", "无法读取对话记录"))?;
         if is_late {
             self.skim(session, transcript)?;
         }

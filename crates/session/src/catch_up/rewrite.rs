@@ -5,7 +5,7 @@
 //! that are gone must go with them.
 
 use anyhow::{Context, Result};
-use handoff_base::{Timestamp, text};
+use handoff_base::{Timestamp, text, tr_error};
 use serde::{Deserialize, Serialize};
 
 use super::rebuild::PlacedAmendment;
@@ -52,7 +52,9 @@ impl OpenRecord<'_> {
             true
         };
         let outcome = self.source.read(transcript.path, 0..transcript.extent.length, &mut note);
-        outcome.with_context(|| format!("cannot read {}", transcript.path.display()))?;
+        outcome.with_context(|| {
+            tr_error!("cannot read {}", "无法读取 {}", transcript.path.display())
+        })?;
         let departure = in_base + earlier.iter().take_while(|it| it.is_some()).count() as u64;
         base.amendments.retain_mut(|placed| move_with_lines(placed, &earlier, in_base));
         if self.is_locked() {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use handoff_base::{Timestamp, store};
+use handoff_base::{Timestamp, store, tr_error};
 
 use super::{Authorship, Forgotten};
 use crate::Session;
@@ -37,7 +37,7 @@ impl Forgotten {
             }
             file.set_modified(modified)
         };
-        write().with_context(|| format!("cannot write {}", path.display()))?;
+        write().with_context(|| tr_error!("cannot write {}", "无法写入 {}", path.display()))?;
         Ok(true)
     }
 

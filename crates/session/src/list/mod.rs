@@ -20,7 +20,7 @@ use anyhow::{Context, Result};
 use handoff_base::cache::{self, Cache, READ_TIMEOUT};
 use handoff_base::project::{Repository, spelling};
 use handoff_base::store::{self, problems};
-use handoff_base::{Environment, git};
+use handoff_base::{Environment, git, tr_error};
 pub use info::{Location, SessionInfo};
 use table::Changes;
 
@@ -104,7 +104,7 @@ pub fn ids(env: &Environment) -> Vec<String> {
 pub fn scan(env: &Environment) -> Result<Vec<Session<'_>>> {
     let root = folder(env);
     let listed = store::unless_missing(fs::read_dir(&root));
-    listed.with_context(|| format!("cannot list {}", root.display()))?;
+    listed.with_context(|| tr_error!("cannot list {}", "无法列出 {}", root.display()))?;
     let mut sessions: Vec<_> =
         ids(env).iter().filter_map(|id| Session::find(env, id).ok()?).collect();
     sessions.sort_by_cached_key(|session| Reverse(session.last_used()));

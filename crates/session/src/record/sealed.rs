@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use handoff_base::store::json;
-use handoff_base::{Timestamp, store};
+use handoff_base::{Timestamp, store, tr_error};
 use serde::{Deserialize, Serialize};
 
 use super::exchange::Exchange;
@@ -111,8 +111,11 @@ impl Record {
             match line {
                 SealedLine::Version(version) => ensure!(
                     version <= VERSION,
-                    "{} was written by a newer auto-handoff; update the plugin",
-                    path.display()
+                    tr_error!(
+                        "{} was written by a newer auto-handoff; update the plugin",
+                        "{} 由更新版本的 auto-handoff 写入；请更新插件",
+                        path.display()
+                    )
                 ),
                 SealedLine::Exchange(mut exchange) => {
                     self.conversation.bring_up_to_date(&mut exchange);

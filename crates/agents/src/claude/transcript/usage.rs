@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use handoff_base::Tokens;
 use handoff_base::store::{json, lines};
+use handoff_base::{Tokens, tr_error};
 use handoff_session::gauge::{UNSEEN_PREFIX, Usage, UsageMark};
 use memchr::memmem;
 use serde::Deserialize;
@@ -81,7 +81,8 @@ pub fn current_usage(transcript: &Path, mark: &mut UsageMark) -> Result<Usage> {
     if mark.offset > length {
         *mark = UsageMark::default();
     }
-    search(&file, length, mark).with_context(|| format!("cannot read {}", transcript.display()))
+    search(&file, length, mark)
+        .with_context(|| tr_error!("cannot read {}", "无法读取 {}", transcript.display()))
 }
 
 fn search(file: &File, length: u64, mark: &mut UsageMark) -> Result<Usage> {

@@ -8,6 +8,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use handoff_agents::destination::Destination;
 use handoff_base::config::Config;
+use handoff_base::tr_error;
 use handoff_board::active;
 use handoff_board::commands::BoardCommands;
 use handoff_session::trip;
@@ -101,5 +102,10 @@ fn for_next_agent(
     let plain = ResumeRequest::new(board.project);
     let request = ResumeRequest { is_local: true, cap, next_agent_budget: Some(budget), ..plain };
     let outcome = resume(board, &request, None, deadline)?;
-    outcome.into_result().ok().context("the board has a question; run `handoff resume` first")
+    outcome.into_result().ok().with_context(|| {
+        tr_error!(
+            "the board has a question; run `handoff resume` first",
+            "看板有问题需要你回答；请先运行 `handoff resume`"
+        )
+    })
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use handoff_base::text::markdown::Fences;
 use handoff_base::text::{WordIndex, markdown, one_line};
-use handoff_base::{store, text};
+use handoff_base::{store, text, tr_error};
 use handoff_session::record::Record;
 use handoff_session::record::notes::{Mark, NoteKind, is_marked, marked_lines};
 use handoff_session::record::written::Subject;
@@ -26,8 +26,11 @@ pub(crate) struct GivenNote {
 pub fn ensure_size(bytes: usize) -> Result<()> {
     ensure!(
         bytes <= MAX_BYTES,
-        "the notes are longer than {} KB, so nothing was saved; give shorter ones",
-        MAX_BYTES / 1_000
+        tr_error!(
+            "the notes are longer than {} KB, so nothing was saved; give shorter ones",
+            "笔记超过了 {} KB，因此没有保存；请缩短",
+            MAX_BYTES / 1_000
+        )
     );
     Ok(())
 }

@@ -13,7 +13,7 @@ use handoff_base::config::Config;
 use handoff_base::redact::redact;
 use handoff_base::store::{Lock, problems};
 use handoff_base::text::{markdown, time};
-use handoff_base::{Environment, git, store, text, tr};
+use handoff_base::{Environment, git, store, text, tr, tr_error};
 use handoff_session::describe::Describer;
 use handoff_session::record::Record;
 use handoff_session::record::notes::Mark;
@@ -151,8 +151,8 @@ pub fn add_notes(
         return Ok(None);
     }
     let reply = session.without_hidden(redact(reply));
-    let document =
-        store::read_text_lossy(&path)?.with_context(|| format!("{} is gone", path.display()))?;
+    let document = store::read_text_lossy(&path)?
+        .with_context(|| tr_error!("{} is gone", "{} 已不存在", path.display()))?;
     let mut notes = Vec::from_iter(markdown::sections(&reply).iter().map(|it| it.text(3)));
     notes.retain(|text| !text.is_empty());
     let heading = tr!(config.language(session.env), "Notes from the model", "模型的笔记");
@@ -178,12 +178,16 @@ pub fn add_notes(
 fn create_folder(project: &Path) -> Result<PathBuf> {
     let folder = folder(project);
     let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(project);
-    let root =
-        project.canonicalize().with_context(|| format!("cannot find {}", project.display()))?;
+    let root = project
+        .canonicalize()
+        .with_context(|| tr_error!("cannot find {}", "找不到 {}", project.display()))?;
     ensure!(
         nearest.canonicalize()?.starts_with(root),
-        "{} links out of the project; make it a folder",
-        nearest.display()
+        tr_error!(
+            "{} links out of the project; make it a folder",
+            "{} 链接到了项目之外；请把它换成普通目录",
+            nearest.display()
+        )
     );
     store::create_private_dir(&folder).map(|()| folder)
 }

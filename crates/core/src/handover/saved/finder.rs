@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use handoff_agents::catalog::Listed;
 use handoff_base::config::Config;
-use handoff_base::{Environment, Timestamp, access, store};
+use handoff_base::{Environment, Timestamp, access, store, tr_error};
 use handoff_session::{Session, layers};
 
 use super::order::{put_newest_first, put_open_work_before_one_shots};
@@ -115,8 +115,11 @@ impl<'a> StateFinder<'a, '_> {
             let record = parse::record_of_log(path)?;
             ensure!(
                 !record.is_empty(),
-                "{} holds no messages or tool calls; give a handoff document or a transcript",
-                path.display()
+                tr_error!(
+                    "{} holds no messages or tool calls; give a handoff document or a transcript",
+                    "{} 中没有消息或工具调用；请指定交接文档或对话记录",
+                    path.display()
+                )
             );
             let at = store::modified(path).unwrap_or_default();
             let content = Content::Log(path.to_owned(), Box::new(record));
@@ -163,7 +166,10 @@ impl<'a> StateFinder<'a, '_> {
     fn ensure_shown(&self, project: &Path) -> Result<()> {
         ensure!(
             project == self.project || Config::load(self.env)?.may_show(project, self.project),
-            "that session is of a project in which auto-handoff is off; run this command there"
+            tr_error!(
+                "that session is of a project in which auto-handoff is off; run this command there",
+                "该会话所在的项目已关闭 auto-handoff；请到那个项目里运行这条命令"
+            )
         );
         Ok(())
     }

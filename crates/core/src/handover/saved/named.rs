@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use handoff_agents::catalog;
 use handoff_agents::catalog::{Agents, Listed};
-use handoff_base::{access, git, id};
+use handoff_base::{access, git, id, tr_error};
 use handoff_session::worktree::Worktrees;
 use handoff_session::{Session, list};
 
@@ -73,7 +73,10 @@ impl<'a> StateFinder<'a, '_> {
         }
         ensure!(
             !is_branch,
-            "no session or document is known of the branch {name:?}; `handoff sessions` lists the sessions"
+            tr_error!(
+                "no session or document is known of the branch {name:?}; `handoff sessions` lists the sessions",
+                "分支 {name:?} 没有已知的会话或文档；用 `handoff sessions` 查看会话"
+            )
         );
         let may_be_id = name.len() >= MIN_ID_BYTES
             && name.contains(|letter: char| letter.is_ascii_digit() || letter == '_');
@@ -82,8 +85,7 @@ impl<'a> StateFinder<'a, '_> {
         }
         // The branch may have been deleted since, or never fetched.
         self.on_branch(name, &sessions, &history)?.with_context(|| {
-            format!(
-                "there is no document or session {name:?}; `handoff resume` alone lists the choices"
+            tr_error!("there is no document or session {name:?}; `handoff resume` alone lists the choices", "没有文档或会话 {name:?}；不带参数运行 `handoff resume` 可列出可选项"
             )
         })
     }
@@ -174,7 +176,11 @@ impl<'a> StateFinder<'a, '_> {
         match self.open_transcript(listed) {
             Ok(saved) if saved.record().is_some_and(|record| !record.is_empty()) => Ok(saved),
             Ok(_) if is_claimed => {
-                bail!("nothing was said or done in {}; give another session", path.display())
+                bail!(tr_error!(
+                    "nothing was said or done in {}; give another session",
+                    "{} 中没有任何对话或操作；请换一个会话",
+                    path.display()
+                ))
             }
             Err(error) if is_claimed => Err(error),
             _ => self.open_file(path, &[]),

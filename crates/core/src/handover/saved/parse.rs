@@ -8,7 +8,7 @@ use handoff_base::redact::{is_secret_file, redact};
 use handoff_base::text::markdown::Section;
 use handoff_base::text::sheet::Sheet;
 use handoff_base::text::{markdown, phrase, time};
-use handoff_base::{Timestamp, store, text};
+use handoff_base::{Timestamp, store, text, tr_error};
 use handoff_session::journal;
 use handoff_session::record::Record;
 use handoff_session::record::written::Subject;
@@ -31,20 +31,32 @@ impl Document {
     pub fn read(path: &Path) -> Result<Self> {
         let shown = path.display();
         let real = path.canonicalize().with_context(|| {
-            format!("cannot find {shown}; `handoff resume` alone lists the choices")
+            tr_error!(
+                "cannot find {shown}; `handoff resume` alone lists the choices",
+                "找不到 {shown}；不带参数运行 `handoff resume` 可列出可选项"
+            )
         })?;
         ensure!(
             real.is_file() && is_document(&real) && !is_secret_file(&real.to_string_lossy()),
-            "{shown} is not a handoff document; give a .md file, or an agent's transcript or export, unpacked"
+            tr_error!(
+                "{shown} is not a handoff document; give a .md file, or an agent's transcript or export, unpacked",
+                "{shown} 不是交接文档；请指定 .md 文件，或智能体的对话记录或导出文件（需先解压）"
+            )
         );
         ensure!(
             store::size(path) <= MAX_DOCUMENT_BYTES,
-            "{shown} is larger than {} MB; give a shorter document",
-            MAX_DOCUMENT_BYTES >> 20
+            tr_error!(
+                "{shown} is larger than {} MB; give a shorter document",
+                "{shown} 超过了 {} MB；请换一份短一些的文档",
+                MAX_DOCUMENT_BYTES >> 20
+            )
         );
         let text = store::read_text(path)?.unwrap_or_default();
         let text = redact(&text).replace("\r\n", "\n").replace('\r', "\n");
-        ensure!(!text.trim().is_empty(), "{shown} is empty; give another document");
+        ensure!(
+            !text.trim().is_empty(),
+            tr_error!("{shown} is empty; give another document", "{shown} 是空的；请换一份文档")
+        );
         Ok(Self { path: path.to_owned(), text })
     }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use handoff_agents::claude::instructions;
 use handoff_base::project::spelling;
 use handoff_base::redact::{is_secret_file, redact};
-use handoff_base::{Environment, access, git, store, text};
+use handoff_base::{Environment, access, git, store, text, tr_error};
 
 const SCOPE_MARK: &str = " [in ";
 const MAX_FILES: usize = 60;
@@ -70,11 +70,17 @@ pub fn find(env: &Environment, project: &Path) -> Result<Vec<InstructionFile>> {
         let text = text(&path)?;
         ensure!(
             text::units(&text) <= MAX_FILE_UNITS,
-            "{name} has more than {MAX_FILE_UNITS} characters; split it"
+            tr_error!(
+                "{name} has more than {MAX_FILE_UNITS} characters; split it",
+                "{name} 超过了 {MAX_FILE_UNITS} 个字符；请拆分"
+            )
         );
         ensure!(
             files.len() < MAX_FILES,
-            "the repository has more than {MAX_FILES} files of instructions; state the main rules with `handoff rules add`"
+            tr_error!(
+                "the repository has more than {MAX_FILES} files of instructions; state the main rules with `handoff rules add`",
+                "仓库中的指令文件超过 {MAX_FILES} 个；请用 `handoff rules add` 添加主要的规则"
+            )
         );
         within =
             Some(instructions::paths(&text)).filter(|paths| !paths.is_empty()).unwrap_or(within);

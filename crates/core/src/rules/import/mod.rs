@@ -16,9 +16,9 @@ use anyhow::{Result, anyhow};
 use handoff_agents::claude::instructions;
 use handoff_agents::hook_input::{HookInput, Response};
 use handoff_agents::model::NoReply;
-use handoff_base::Environment;
 use handoff_base::config::{Config, GuardMode};
 use handoff_base::store::{self, Lock};
+use handoff_base::{Environment, tr_error};
 
 use self::files::InstructionFile;
 use self::ledger::{FileReading, Ledger, ReadRule};
@@ -83,8 +83,12 @@ impl RuleCommands<'_> {
             ledger.declined.clear();
             ledger.save(self.env, self.project)?;
         }
-        let session =
-            self.session.ok_or_else(|| anyhow!("run `handoff rules import` in a terminal"))?;
+        let session = self.session.ok_or_else(|| {
+            anyhow!(tr_error!(
+                "run `handoff rules import` in a terminal",
+                "请在终端运行 `handoff rules import`"
+            ))
+        })?;
         session.clone().try_change(|state| state.reader.has_import = true)
     }
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use handoff_agents::model::{NoReply, Reach};
-use handoff_base::Environment;
 use handoff_base::config::Config;
+use handoff_base::{Environment, tr_error};
 use handoff_session::Session;
 use handoff_session::writer_state::WriterOutcome;
 use serde::de::DeserializeOwned;
@@ -58,7 +58,11 @@ impl<'a> Asker<'a> {
     pub fn ask<T: DeserializeOwned>(&mut self, question: &str, reach: Reach) -> Result<T, NoReply> {
         let config = Config::load(self.session.env)?;
         if !config.reader {
-            return Err(anyhow::anyhow!("the reader is off; run `handoff config reader on`").into());
+            return Err(anyhow::anyhow!(tr_error!(
+                "no model is asked about rules; run `handoff config reader on`",
+                "用模型识别规则的功能已关闭；请运行 `handoff config reader on`"
+            ))
+            .into());
         }
         self.session.reload()?;
         let reply = model::ask(&mut self.session, &config, question, reach)?;

@@ -12,7 +12,7 @@ use handoff_agents::claude::own_memory;
 use handoff_base::project::spelling;
 use handoff_base::redact::redact;
 use handoff_base::text::{Language, WordIndex, code_span, phrase};
-use handoff_base::{Timestamp, store, text, tr};
+use handoff_base::{Timestamp, store, text, tr, tr_error};
 use handoff_board::commands::BoardCommands;
 use handoff_board::commands::resume::{ResumedTask, TakenUp, TaskSelection};
 use handoff_board::file::Field;
@@ -69,7 +69,8 @@ pub fn read(
         DoneOrAsk::Done(taken_up) => taken_up,
         DoneOrAsk::Ask(question) => return Ok(DoneOrAsk::Ask(question)),
     };
-    let survey = survey.ok().context("the plans could not be read")?;
+    let survey =
+        survey.ok().with_context(|| tr_error!("the plans could not be read", "未能读取计划"))?;
     notices.extend_from_slice(&survey.problems);
     let task = resumed.as_ref().map(|resumed| &resumed.task);
     let plan = current_plan(&survey, task);
