@@ -10,7 +10,7 @@ use handoff_agents::claude::permissions;
 use handoff_base::config::Config;
 use handoff_base::project::spelling;
 use handoff_base::text::Language;
-use handoff_base::{Environment, git, id};
+use handoff_base::{Environment, git, id, tr};
 use handoff_board::commands::BoardCommands;
 use handoff_core::memories::MemoryCommands;
 use handoff_core::sessions::history::History;
@@ -48,15 +48,24 @@ pub fn with_denied_reads(env: Environment) -> Result<Environment> {
     Ok(env.denying(project, permissions::denied_reads))
 }
 
+pub fn language(env: &Environment) -> Language {
+    // Unreadable settings must not stop `doctor` and `config`, which are there to mend them.
+    Config::load(env).unwrap_or_default().language(env)
+}
+
 impl<'a> Context<'a> {
     pub fn new(env: &'a Environment, caller: Caller) -> Result<Self> {
-        // Unreadable settings must not stop `doctor` and `config`, which are there to mend them.
-        let language = Config::load(env).unwrap_or_default().language(env);
+        let language = language(env);
         let current = env.session_id().and_then(|id| Session::find(env, id).ok()?);
         let project = match (&current, env.var("CLAUDE_PROJECT_DIR")) {
             (Some(session), _) => session.state.project.clone(),
             (None, Some(project)) => spelling::real(Path::new(project)),
-            _ => project_around(env, &current_dir().context("the current folder is gone")?),
+            _ => project_around(
+                env,
+                &current_dir().with_context(|| {
+                    tr!(language, "the current folder is gone", "当前目录已不存在")
+                })?,
+            ),
         };
         Ok(Self { env, project, language, caller, current, latest: OnceCell::new() })
     }
@@ -103,17 +112,29 @@ impl<'a> Context<'a> {
         let found =
             self.id_with_prefix(prefix)?.and_then(|id| Session::find(self.env, &id).ok()?);
         let session = found.with_context(|| {
-            format!("there is no session {prefix:?}; `handoff status` shows the latest one")
+            tr!(
+                self.language,
+                "there is no session {prefix:?}; `handoff status` shows the latest one",
+                "没有会话 {prefix:?}；用 `handoff status` 查看最近的会话"
+            )
         })?;
         ensure!(
             Config::load(self.env)?.may_show(&session.state.project, &self.project),
-            "that session is of a project in which auto-handoff is off; run this command there"
+            tr!(
+                self.language,
+                "that session is of a project in which auto-handoff is off; run this command there",
+                "该会话所在的项目已关闭 auto-handoff；请到那个项目里运行这条命令"
+            )
         );
         ensure!(
             !self.env.is_for_model()
                 || prefix.len() >= MIN_ID_CHARS.min(session.id.len())
                 || History::new(self.env, &self.project)?.holds(&session.location()),
-            "that session is of another repository; give at least {MIN_ID_CHARS} characters of its id"
+            tr!(
+                self.language,
+                "that session is of another repository; give at least {MIN_ID_CHARS} characters of its id",
+                "该会话属于另一个仓库；请至少给出编号的前 {MIN_ID_CHARS} 位"
+            )
         );
         Ok(session)
     }

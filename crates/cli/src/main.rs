@@ -16,7 +16,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Parser;
 use handoff_base::Environment;
-use handoff_base::text::visible;
+use handoff_base::text::{Language, set_error_language, visible};
 use handoff_session::Session;
 
 use crate::context::{Caller, Context};
@@ -53,10 +53,17 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let mut env = Environment::from_process()?;
+    let language = context::language(&env);
+    set_error_language(language);
     if env.is_in_agent() {
         env = context::with_denied_reads(env.for_model())?;
     }
-    let command = parse(&arguments(&env)).command;
+    let words = arguments(&env);
+    let command = parse(&words, language).command;
+    // JSON may quote an error, and is the same in every language.
+    if command.is_for_programs() || words.iter().any(|word| word == "--json") {
+        set_error_language(Language::English);
+    }
     let context = Context::new(&env, Caller::CommandLine)?;
     if !matches!(command, args::Command::Search(_) | args::Command::Memory(_)) {
         context.memory().finish_deletions();
@@ -65,10 +72,10 @@ fn run() -> Result<()> {
 }
 
 /// Clap prints its own errors and quotes the argument at fault, so that must hold no terminal code.
-fn parse(words: &[OsString]) -> args::Args {
+fn parse(words: &[OsString], language: Language) -> args::Args {
     args::Args::try_parse_from(words).unwrap_or_else(|error| {
         let shown = words.iter().map(|word| visible(&word.to_string_lossy()).into_owned());
-        args::Args::try_parse_from(shown).err().unwrap_or(error).exit()
+        args::Usage::new(error, shown, language).exit()
     })
 }
 

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use handoff_base::text::Language;
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// Work that is over sooner than this shows no bar.
@@ -41,7 +42,10 @@ impl Progress {
 }
 
 /// Gives `work` a function that it tells how many sessions are indexed, and of how many.
-pub fn while_indexing<T>(work: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
-    let progress = Progress::new("Indexing sessions {wide_bar} {pos}/{len}");
+pub fn while_indexing<T>(language: Language, work: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
+    let progress = Progress::new(language.pick(
+        "Indexing sessions {wide_bar} {pos}/{len}",
+        "正在为会话建立索引 {wide_bar} {pos}/{len}",
+    ));
     work(&|done, total| progress.set(done as u64, total as u64))
 }

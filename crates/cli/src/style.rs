@@ -73,10 +73,13 @@ fn paint(code: &str, text: &str) -> String {
     format!("{prefix}{code}m{text}{prefix}0m")
 }
 
-/// Lays out labels and their values, with the values in one column. A Chinese character is two
-/// cells wide.
+/// Returns how wide a label is in a terminal, where a Chinese character takes two cells.
+pub fn cells(label: &str) -> usize {
+    label.chars().count() + label.matches(is_cjk).count()
+}
+
+/// Lays out labels and their values, with the values in one column.
 pub fn columns(rows: &[(&str, String)]) -> String {
-    let cells = |label: &str| label.chars().count() + label.matches(is_cjk).count();
     let width = rows.iter().map(|(label, _)| cells(label)).max().unwrap_or(0) + 2;
     rows.iter()
         .map(|(label, value)| format!("{label}{}{value}\n", " ".repeat(width - cells(label))))

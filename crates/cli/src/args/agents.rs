@@ -4,6 +4,7 @@ use clap::ValueEnum;
 
 #[derive(clap::Args)]
 pub struct To {
+    /// The agent to start
     #[arg(value_enum, ignore_case = true)]
     pub agent: Agent,
     /// Only print what the agent would be given
@@ -24,6 +25,7 @@ pub enum Agent {
 
 #[derive(clap::Args)]
 pub struct Setup {
+    /// The agent to set up
     #[arg(value_enum, ignore_case = true, default_value_t = HookAgent::Claude)]
     pub agent: HookAgent,
 }

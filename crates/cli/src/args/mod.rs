@@ -1,13 +1,20 @@
-//! Defines the command line. The comments here are the text of `--help`.
+//! Defines the command line. The comments here are the text of `--help`, and `chinese.rs`
+//! has the translation of each.
 
 pub mod agents;
+mod chinese;
+mod errors;
+mod help;
 pub mod notes;
 pub mod rules;
 pub mod task;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
+use handoff_base::text::{ErrorText, Language};
+use handoff_base::tr_error;
 use handoff_board::integrity::Side;
 use handoff_memory::Kind;
 
@@ -28,15 +35,50 @@ pub fn parse<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Command, cl
     Ok(Args::try_parse_from(["handoff"].into_iter().chain(words))?.command)
 }
 
+/// This is the help that was asked for, or what is wrong with the arguments.
+pub enum Usage {
+    English(clap::Error),
+    Chinese(clap::error::Error<errors::InChinese>),
+}
+
+impl Usage {
+    /// `words` begin with the program's name, and `error` is what parsing them gave.
+    pub fn new(
+        error: clap::Error,
+        words: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+        language: Language,
+    ) -> Self {
+        let error = help::command(language).try_get_matches_from(words).err().unwrap_or(error);
+        match language {
+            Language::English => Self::English(error),
+            Language::Chinese => Self::Chinese(error.apply()),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        match self {
+            Self::English(error) => error.to_string(),
+            Self::Chinese(error) => error.to_string(),
+        }
+    }
+
+    pub fn exit(&self) -> ! {
+        match self {
+            Self::English(error) => error.exit(),
+            Self::Chinese(error) => error.exit(),
+        }
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
-    /// Play a bundled session through the hooks, and show what its compaction lost and what came back
+    /// Play a sample session, and show what its compaction lost and what was restored
     Demo {
         /// Play the session in Chinese
         #[arg(long)]
         zh: bool,
     },
-    /// Show the settings, and the context and layers of this project's latest session
+    /// Show how full the latest session's context is, and what its record holds
     Status {
         /// Print JSON
         #[arg(long)]
@@ -45,23 +87,23 @@ pub enum Command {
     /// Show or change the settings
     #[command(after_help = crate::commands::config::EXAMPLES)]
     Config(Config),
-    /// Switch between saving at the save point (auto) and only at a compaction (manual)
+    /// Choose when the record is saved: ahead of a compaction (auto), or only at it (manual)
     Mode {
         /// Without this, the mode is toggled
         #[arg(value_name = "auto|manual")]
         mode: Option<String>,
     },
-    /// Write a handoff document from this project's latest session, its task, decisions and blockers
+    /// Write a handoff: a document from which another session can go on with the work
     Save(Save),
     /// List this repository's sessions, in every worktree and agent
     Sessions(Sessions),
-    /// Show the task, what is really done, what has changed since it was saved, and the next step
+    /// Pick up earlier work: the task, what is done, what has changed and the next step
     Resume(Resume),
-    /// Start another agent in this worktree, with the newest state of the work from any agent
+    /// Go on with the work in another agent
     To(agents::To),
     /// List the rules, notes and memories that hold here, or change one
     Notes(notes::Notes),
-    /// List the rules that hold here and what is checked of each, or add, try or import one
+    /// List your rules and how each is checked, or add, try or import one
     Rules(rules::Rules),
     /// Show the task board
     Board {
@@ -75,13 +117,13 @@ pub enum Command {
     /// Make, change, save or archive a task on the board
     #[command(subcommand)]
     Task(Box<task::TaskCommand>),
-    /// List the plans, with what the evidence says of each step
+    /// List the plans, and how far each has really come
     Plans(Plans),
-    /// Search memories, Claude Code's own memory and rules, handoffs and every session. With no query, list the newest memories
+    /// Search memories, rules, handoffs and past sessions
     Search(Search),
-    /// Open a memory, another hit of a search, or a note with the exchange that it comes from
+    /// Show a memory, a note or a search result in full
     Show(Show),
-    /// Show the exchanges that wrote a line, a file or a commit: what was asked, and what the model said
+    /// Show the conversation that led to a line, a file or a commit
     Why {
         /// A file, with a line if you like, or a commit
         #[arg(value_name = "FILE[:LINE]|COMMIT")]
@@ -92,11 +134,11 @@ pub enum Command {
     },
     #[command(flatten)]
     Memory(MemoryCommand),
-    /// Show what each past compaction dropped, and what auto-handoff restored or would have. It needs no installation
+    /// Show what past compactions dropped, and what was restored or would have been
     Audit(Audit),
     /// Write one HTML page on a session, and on the project's memories, board and plans
     Report(Report),
-    /// Serve search, memory, handoffs and the board to another agent, over standard input and output
+    /// Serve search, memory, handoffs and tasks to another agent, as an MCP server
     Mcp {
         /// The project's folder, for a client that does not start the server there
         #[arg(long, value_name = "FOLDER")]
@@ -104,8 +146,9 @@ pub enum Command {
     },
     /// Remove all that is stored of one session, or of the project's sessions
     Purge(Purge),
-    /// Let values that only look like secrets pass to your sync remote and to GitHub
+    /// Let a value that only looks like a secret be synced or sent to GitHub
     Allow {
+        /// A value that is no secret
         #[arg(required = true, value_name = "VALUE")]
         values: Vec<String>,
     },
@@ -118,16 +161,19 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Add Claude Code's status line and permissions, or Codex's hooks, and the `handoff` link
+    /// Set up Claude Code's status line and permissions, or Codex's hooks
     Setup(agents::Setup),
     /// Remove the plugin and Codex's hooks, and put Claude Code's settings back
     Uninstall {
-        /// Also remove the settings and every session's layers
+        /// Also remove the settings and every session's record
         #[arg(long)]
         purge: bool,
     },
     /// Print the completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that you use
+        shell: clap_complete::Shell,
+    },
     /// Register the plugin folder that holds this program, and set it up. `install.sh` runs this
     #[command(hide = true)]
     Install,
@@ -145,6 +191,20 @@ pub enum Command {
     Tidy,
 }
 
+impl Command {
+    /// The errors of these commands are stored or given to a model, and no user reads them at once.
+    pub fn is_for_programs(&self) -> bool {
+        matches!(
+            self,
+            Self::Writer { .. }
+                | Self::Reader { .. }
+                | Self::Finish { .. }
+                | Self::Tidy
+                | Self::Mcp { .. }
+        )
+    }
+}
+
 #[derive(Subcommand)]
 pub enum MemoryCommand {
     /// Save something in long-term memory
@@ -156,14 +216,16 @@ pub enum MemoryCommand {
         /// Without this, a memory's file is opened in $EDITOR
         text: Vec<String>,
     },
-    /// Close a blocker
+    /// Mark a remembered blocker as solved
     Resolve {
+        /// The blocker's id
         id: String,
         /// What fixed it
         fix: Vec<String>,
     },
     /// Put a memory away: it can still be found, but is no longer current
     Archive {
+        /// The memory's id
         id: String,
         /// The memory that replaces it
         #[arg(long = "for", value_name = "ID")]
@@ -179,6 +241,7 @@ pub enum MemoryCommand {
     Undo,
     /// Copy a memory into Claude Code's own memory for this project
     Promote {
+        /// The memory's id
         id: String,
         /// Write it as a rule instead
         #[arg(long)]
@@ -325,6 +388,7 @@ pub struct Resume {
 
 #[derive(clap::Args, Default)]
 pub struct Remember {
+    /// What to remember
     #[arg(required = true)]
     pub text: Vec<String>,
     /// decision, blocker, context, preference, procedure or note. The default is worked out from the text
@@ -352,7 +416,7 @@ pub struct Remember {
 
 #[derive(clap::Args, Default)]
 pub struct Search {
-    /// Words, or a question such as "what did we decide this week?"
+    /// Words, or a question such as "what did we decide this week?". Without any, the newest memories are listed
     pub query: Vec<String>,
     /// Only memories of this type
     #[arg(long = "type", value_name = "TYPE", value_parser = kind)]
@@ -376,6 +440,11 @@ pub struct Search {
 
 pub const DEFAULT_HITS: u16 = 10;
 
-fn kind(word: &str) -> Result<Kind, &'static str> {
-    Kind::read(word).ok_or("give decision, blocker, context, preference, procedure or note")
+fn kind(word: &str) -> Result<Kind, ErrorText> {
+    Kind::read(word).ok_or_else(|| {
+        tr_error!(
+            "give decision, blocker, context, preference, procedure or note",
+            "请填 decision、blocker、context、preference、procedure 或 note"
+        )
+    })
 }

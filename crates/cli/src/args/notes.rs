@@ -27,7 +27,9 @@ pub enum Change {
     },
     /// Put your own words in place of an item's
     Edit {
+        /// Its id, or a few of its words in quotation marks
         id: String,
+        /// The new text
         #[arg(required = true)]
         text: Vec<String>,
     },

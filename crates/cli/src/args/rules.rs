@@ -18,6 +18,7 @@ pub struct Rules {
 pub enum Action {
     /// State a rule for every session of this repository
     Add {
+        /// The rule, in your own words
         #[arg(required = true)]
         text: Vec<String>,
         /// For every project
@@ -26,6 +27,7 @@ pub enum Action {
     },
     /// Keep rules of the session for later sessions
     Keep {
+        /// The rule's id
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
         /// For every project
@@ -33,7 +35,10 @@ pub enum Action {
         global: bool,
     },
     /// End a rule, in this session and in later ones
-    Drop { id: String },
+    Drop {
+        /// The rule's id
+        id: String,
+    },
     /// Turn off a wrong check, and keep its rule
     Off(Switch),
     /// Turn a check on again
@@ -44,8 +49,9 @@ pub enum Action {
         #[arg(long)]
         all: bool,
     },
-    /// Say what the guard would do with a shell command, and why. The command is not run
+    /// Say whether your rules would stop a shell command, and why. The command is not run
     Check {
+        /// The shell command
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<String>,
     },
@@ -57,6 +63,7 @@ pub enum Action {
 
 #[derive(clap::Args)]
 pub struct Switch {
+    /// The rule's id
     pub id: String,
     /// The check's number in `handoff rules`. The default is all of the rule's checks
     pub number: Option<usize>,

@@ -2,7 +2,8 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
-use handoff_base::config;
+use handoff_base::text::ErrorText;
+use handoff_base::{config, tr_error};
 use handoff_board::Mark;
 use handoff_board::integrity::Side;
 
@@ -10,6 +11,7 @@ use handoff_board::integrity::Side;
 pub enum TaskCommand {
     /// Make a task, and the board if there is none. Nothing is sent to GitHub
     New {
+        /// The task's title
         #[arg(required_unless_present = "plan")]
         title: Vec<String>,
         /// A word for its kind, such as plan, impl or fix
@@ -140,18 +142,23 @@ pub fn side_named(word: &str) -> Side {
     }
 }
 
-fn switch(word: &str) -> Result<bool, &'static str> {
-    config::switch(word).ok_or("give on or off")
+fn switch(word: &str) -> Result<bool, ErrorText> {
+    config::switch(word).ok_or_else(|| tr_error!("give on or off", "请填 on 或 off"))
 }
 
-fn mark(word: &str) -> Result<Mark, &'static str> {
-    Mark::read(word).ok_or("give todo, doing, paused, done or cancelled")
+fn mark(word: &str) -> Result<Mark, ErrorText> {
+    Mark::read(word).ok_or_else(|| {
+        tr_error!(
+            "give todo, doing, paused, done or cancelled",
+            "请填 todo、doing、paused、done 或 cancelled"
+        )
+    })
 }
 
-fn issue(word: &str) -> Result<IssueChoice, &'static str> {
+fn issue(word: &str) -> Result<IssueChoice, ErrorText> {
     match word.trim_start_matches('#').parse() {
         Ok(number @ 1..) => Ok(IssueChoice::Number(number)),
         _ if word == "new" => Ok(IssueChoice::New),
-        _ => Err("give an Issue's number, or new"),
+        _ => Err(tr_error!("give an Issue's number, or new", "请填 Issue 的编号或 new")),
     }
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, bail};
 use handoff_base::config::{Carry, Config, KEYS, MAX_CARRIED, Mode, opt_out};
 use handoff_base::text::Language;
-use handoff_base::{config, tr};
+use handoff_base::{config, tr, tr_error};
 use handoff_core::cleanup::Retention;
 use serde_json::Value;
 
@@ -19,13 +19,28 @@ Examples:
   handoff config off --project    write nothing in this project
   handoff config language zh      en, zh or auto
   handoff config writer off       make no model call in the background
-  handoff config reader off       ask no model about rules, but keep the writer
+  handoff config reader off       ask no model about rules, but still have notes written
   handoff config carry 5k         tokens of conversation to give after a compaction; auto or off
-  handoff config compaction quick ask for a short summary if the writer's notes are fresh; or full
+  handoff config compaction quick ask for a short summary if the model's notes are fresh; or full
   handoff config guard ask        when a call breaks a rule: remind, ask or off
-  handoff config layers project   keep new sessions' layers in the project; home is the default
+  handoff config layers project   keep new sessions' records in the project; home is the default
   handoff config cooldown 5       minutes between saves
   handoff config retention 90     days until an unused session is removed whole; 0 is never";
+
+pub const CHINESE_EXAMPLES: &str = "\
+示例：
+  handoff config 70%              阈值，按压缩窗口的比例计
+  handoff config 180k             阈值，按 token 数计
+  handoff config off --project    在本项目中不写入任何内容
+  handoff config language zh      语言：en、zh 或 auto
+  handoff config writer off       不在后台调用模型
+  handoff config reader off       不用模型识别规则，但仍让它写笔记
+  handoff config carry 5k         压缩后带上多少 token 的对话；也可填 auto 或 off
+  handoff config compaction quick 模型的笔记够新时只要一份简短的摘要；也可填 full
+  handoff config guard ask        调用违反规则时怎么办：remind、ask 或 off
+  handoff config layers project   把新会话的记录存在项目里；默认是 home
+  handoff config cooldown 5       两次保存之间相隔的分钟数
+  handoff config retention 90     闲置多少天后删除整个会话；0 表示永不删除";
 
 enum Action<'a> {
     List,
@@ -42,7 +57,10 @@ impl<'a> Action<'a> {
         Ok(match (first, arguments.value.as_deref(), switch) {
             (_, None, Some(is_on)) if arguments.project => Self::SwitchProject(is_on),
             _ if arguments.project => {
-                bail!("--project goes with on or off: handoff config off --project")
+                bail!(tr_error!(
+                    "--project goes with on or off: handoff config off --project",
+                    "--project 要和 on 或 off 一起用：handoff config off --project"
+                ))
             }
             (None, ..) => Self::List,
             (Some(key), Some(value), _) => Self::Set(key, value),
@@ -102,7 +120,10 @@ pub fn run(context: &Context<'_>, arguments: &args::Config, out: &mut dyn Write)
         Action::List => {
             let mut rows = Vec::from_iter(KEYS.iter().map(|key| (*key, listed(key))));
             for project in &config.disabled_projects {
-                rows.push(("off in", project.display().to_string()));
+                rows.push((
+                    context.language.pick("off in", "已关闭的项目"),
+                    project.display().to_string(),
+                ));
             }
             write!(out, "{}", style::columns(&rows))
         }
@@ -119,8 +140,8 @@ fn retention(retention: Retention, language: Language) -> String {
         ),
         (Some(days), None) => tr!(
             language,
-            "{days} (days until unused layers are removed; the conversation stays)",
-            "{days}（闲置这么多天后删除各层文件；对话保留）"
+            "{days} (days until an unused record's Markdown and log files are removed; the conversation stays)",
+            "{days}（闲置这么多天后删除记录的 Markdown 和日志文件；对话保留）"
         ),
         (None, None) => tr!(language, "0 (nothing expires)", "0（永不过期）"),
     }

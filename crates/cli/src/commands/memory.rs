@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::Command;
 
 use anyhow::{Context as _, Result, ensure};
-use handoff_base::store;
+use handoff_base::{store, tr, tr_error};
 use handoff_core::memories::{MemoryScope, NewMemory, wording};
 use handoff_memory::outcome::{Effect, MemoryOutcome};
 
@@ -77,17 +77,37 @@ fn edit_in_editor(context: &Context<'_>, id: &str) -> Result<MemoryOutcome> {
     let before = context.memory().file_to_edit(id)?;
     let editor = context.env.var("VISUAL").or(context.env.var("EDITOR"));
     let words = editor.and_then(shlex::split).unwrap_or_default();
-    let (program, arguments) =
-        words.split_first().context("give the new text after the id, or set EDITOR")?;
+    let (program, arguments) = words.split_first().with_context(|| {
+        tr!(
+            context.language,
+            "give the new text after the id, or set EDITOR",
+            "请在编号后给出新内容，或设置 EDITOR"
+        )
+    })?;
     let mut copy = tempfile::NamedTempFile::with_suffix(".md")?;
     copy.write_all(before.as_bytes())?;
     let status = Command::new(program).args(arguments).arg(copy.path()).status();
-    let status = status.with_context(|| format!("cannot start {program}; correct EDITOR"))?;
-    ensure!(status.success(), "the editor failed, so nothing was changed");
+    let status = status.with_context(|| {
+        tr!(
+            context.language,
+            "cannot start {program}; correct EDITOR",
+            "无法启动 {program}；请改正 EDITOR"
+        )
+    })?;
+    ensure!(
+        status.success(),
+        tr!(
+            context.language,
+            "the editor failed, so nothing was changed",
+            "编辑器运行失败，没有做任何改动"
+        )
+    );
     let saved = store::read_text_lossy(copy.path())
         .and_then(|text| context.memory().approved().rewrite(id, &text.unwrap_or_default()));
     saved.map_err(|error| match copy.keep() {
-        Ok((_, path)) => error.context(format!("your text is in {}", path.display())),
+        Ok((_, path)) => {
+            error.context(tr_error!("your text is in {}", "你写的内容在 {} 中", path.display()))
+        }
         Err(_) => error,
     })
 }

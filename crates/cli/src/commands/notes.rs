@@ -4,6 +4,7 @@
 use std::io::Write;
 
 use anyhow::{Result, bail, ensure};
+use handoff_base::tr;
 use handoff_core::memories;
 use handoff_core::notes::known::{Item, Known, is_note_id};
 use handoff_core::notes::pane::Pane;
@@ -131,7 +132,11 @@ pub fn target<'a>(context: &Context<'a>, words: &str, named: Option<&str>) -> Re
         Some((hash, id)) if is_note_id(id) => {
             let found = handoff_search::session_with_hash(context.env, &context.project, hash)?;
             let Some(session) = found else {
-                bail!("what {words} stood for is gone; search again")
+                bail!(tr!(
+                    context.language,
+                    "what {words} stood for is gone; search again",
+                    "{words} 所指的内容已不存在；请重新搜索"
+                ))
             };
             (Some(context.session_named(&session)?), id)
         }
@@ -171,7 +176,11 @@ pub fn target_to_edit<'a>(
     };
     ensure!(
         is_id || text.len() < 2 || words.contains(' '),
-        "nothing was changed; put the words and the new text each in quotation marks, as in `handoff edit 'old words' 'The new text'`"
+        tr!(
+            context.language,
+            "nothing was changed; put the words and the new text each in quotation marks, as in `handoff edit 'old words' 'The new text'`",
+            "没有做任何改动；请把要找的词和新内容分别放在引号里，如 `handoff edit '原来的词' '新内容'`"
+        )
     );
     Ok(target)
 }

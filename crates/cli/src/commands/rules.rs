@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context as _, Result};
 use handoff_base::config::{Config, GuardMode};
 use handoff_base::text::{self, Language};
-use handoff_base::tr;
+use handoff_base::{tr, tr_error};
 use handoff_core::rules::wording::{Candidate, ListedRule};
 use handoff_core::rules::{RuleCommands, notices, reader, wording};
 use handoff_session::Session;
@@ -87,8 +87,13 @@ fn import(
 ) -> Result<()> {
     let language = context.language;
     if context.caller == Caller::Hook && rules.import_needs_model()? {
-        let session =
-            session.context("send a prompt first, or run `handoff rules import` in a terminal")?;
+        let session = session.with_context(|| {
+            tr!(
+                context.language,
+                "send a prompt first, or run `handoff rules import` in a terminal",
+                "请先发一条消息，或在终端运行 `handoff rules import`"
+            )
+        })?;
         rules.queue_import(picks.all && !picks.global)?;
         reader::start(Command::new(std::env::current_exe()?), session)?;
         return print(&[(); 0], &notices::import_has_begun(language), is_json, out);
@@ -141,7 +146,12 @@ fn picked<'c>(found: &'c [Candidate], picks: &Picks, verb: &str) -> Result<Vec<&
         return Ok(found.iter().collect());
     }
     let numbered = |number: &usize| {
-        let unknown = || format!("there is no number {number}; `handoff rules {verb}` lists them");
+        let unknown = || {
+            tr_error!(
+                "there is no number {number}; `handoff rules {verb}` lists them",
+                "没有序号 {number}；用 `handoff rules {verb}` 查看"
+            )
+        };
         found.iter().find(|candidate| candidate.number == *number).with_context(unknown)
     };
     picks.numbers.iter().map(numbered).collect()

@@ -6,8 +6,8 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result, bail};
-use handoff_base::Environment;
 use handoff_base::store::problems;
+use handoff_base::{Environment, tr_error};
 use handoff_board::active;
 use handoff_board::active::TAKE_TASK;
 use handoff_core::tasks::FINISH_SAVE;
@@ -95,7 +95,11 @@ pub fn run(command: Command, context: &Context<'_>, out: &mut dyn Write) -> Resu
             let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
             hand_over(context, session, &words.collect::<Vec<_>>(), out)
         }
-        _ => bail!("nothing was changed, because {}", what_to_allow(env)),
+        _ => bail!(tr_error!(
+            "nothing was changed, because {}",
+            "没有做任何改动，因为{}",
+            what_to_allow(env)
+        )),
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result, ensure};
 use handoff_base::config::Config;
 use handoff_base::redact::is_secret_file;
-use handoff_base::{Environment, store};
+use handoff_base::{Environment, store, tr_error};
 use handoff_core::handover::document::author::Author;
 use handoff_core::handover::document::{self, DocumentRequest, given_notes};
 
@@ -44,8 +44,18 @@ pub fn notes(env: &Environment, arguments: &Save) -> Result<String> {
 
 fn read_notes(path: &Path) -> Result<String> {
     let is_input = path == Path::new("-");
-    let shown = if is_input { "standard input".to_owned() } else { path.display().to_string() };
-    ensure!(!is_secret_file(&shown), "{shown} is a file of secrets; give a file of notes");
+    let shown = if is_input {
+        tr_error!("standard input", "标准输入").into()
+    } else {
+        path.display().to_string()
+    };
+    ensure!(
+        !is_secret_file(&shown),
+        tr_error!(
+            "{shown} is a file of secrets; give a file of notes",
+            "{shown} 是存放密钥的文件；请指定笔记文件"
+        )
+    );
     let mut bytes = Vec::new();
     let mut read = |source: &mut dyn Read| {
         source.take(given_notes::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)
@@ -55,9 +65,19 @@ fn read_notes(path: &Path) -> Result<String> {
     } else {
         File::open(path).and_then(|mut file| read(&mut file))
     };
-    outcome.with_context(|| format!("nothing was saved, because {shown} cannot be read"))?;
+    outcome.with_context(|| {
+        tr_error!(
+            "nothing was saved, because {shown} cannot be read",
+            "没有保存，因为无法读取 {shown}"
+        )
+    })?;
     given_notes::ensure_size(bytes.len())?;
     let text = store::decode(bytes);
-    let text = text.with_context(|| format!("{shown} is not UTF-8 text; save it as UTF-8"))?;
+    let text = text.with_context(|| {
+        tr_error!(
+            "{shown} is not UTF-8 text; save it as UTF-8",
+            "{shown} 不是 UTF-8 文本；请另存为 UTF-8"
+        )
+    })?;
     Ok(store::without_bom(&text).to_owned())
 }

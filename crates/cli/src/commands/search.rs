@@ -35,7 +35,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     };
     let words = arguments.query.join(" ");
     let (backlog, unstored) = read_histories(context)?;
-    let findings = while_indexing(|progress| {
+    let findings = while_indexing(context.language, |progress| {
         let mut request = Request::new(&context.project, &words, &filters, arguments.limit.into());
         request.progress = progress;
         request.unstored = unstored.as_ref();
@@ -67,7 +67,7 @@ pub(super) fn read_histories<'a>(context: &Context<'a>) -> Result<(Backlog<'a>, 
     let history = History::new(context.env, &context.project)?;
     let is_shell = context.caller == Caller::CommandLine;
     let deadline = Instant::now() + if is_shell { SHELL_IMPORT_TIMEOUT } else { IMPORT_TIMEOUT };
-    let backlog = while_indexing(|progress| history.catch_up(deadline, progress));
+    let backlog = while_indexing(context.language, |progress| history.catch_up(deadline, progress));
     if backlog.needs_tidying {
         super::tidy::start(context.env);
     }

@@ -8,7 +8,7 @@ use handoff_agents::claude::{Hook, Input, Payload, Reply};
 use handoff_agents::hook_input::open_session;
 use handoff_base::config::Config;
 use handoff_base::project::spelling;
-use handoff_base::text::{fingerprint, strip_ansi};
+use handoff_base::text::{Language, fingerprint, set_error_language, strip_ansi};
 use handoff_base::{Environment, store, tr};
 use handoff_core::handover::document::{self, DocumentRequest};
 use handoff_core::handover::wording;
@@ -17,8 +17,8 @@ use handoff_session::{Session, folder_of};
 use serde::{Deserialize, Serialize};
 
 use super::{capture, reading_deadline, resume};
-use crate::args::{self, Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search};
-use crate::context::{Caller, Context};
+use crate::args::{self, Command, DEFAULT_HITS, MemoryCommand, Remember, Resume, Search, Usage};
+use crate::context::{self, Caller, Context};
 
 /// The mod leaves a command's reply in this file of the session, for the hook that runs next.
 const PREPARED_FILE: &str = "command-reply.json";
@@ -76,6 +76,7 @@ pub(super) fn command_of(payload: &Payload) -> Result<(String, String)> {
 
 /// A failure is shown to the user, since the model could only guess what should have happened.
 pub(super) fn run(env: &Environment, payload: &Payload) -> Result<Reply> {
+    set_error_language(context::language(env));
     let (name, arguments) = command_of(payload)?;
     let arguments = arguments.as_str();
     let reply = match name.as_str() {
@@ -156,9 +157,12 @@ pub(super) fn printed_by<'w>(
     env: &Environment,
     words: impl IntoIterator<Item = &'w str>,
 ) -> Result<String> {
-    let printed = match args::parse(words) {
+    let words = Vec::from_iter(words);
+    let language = context::language(env);
+    set_error_language(if words.contains(&"--json") { Language::English } else { language });
+    let printed = match args::parse(words.iter().copied()) {
         Ok(command) => capture(command, &Context::new(env, Caller::Hook)?)?,
-        Err(usage) => usage.to_string(),
+        Err(error) => Usage::new(error, ["handoff"].into_iter().chain(words), language).text(),
     };
     Ok(strip_ansi(printed.trim_end()).into_owned())
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
+use handoff_base::tr_error;
 use handoff_board::changes::TaskChanges;
 use handoff_board::commands::receipt::Receipt;
 use handoff_board::commands::{BackupOptions, TaskRequest};
@@ -118,7 +119,10 @@ fn until_answered(
 fn ensure_no_new_issue(edits: &Edits) -> Result<()> {
     ensure!(
         edits.issue != Some(IssueChoice::New),
-        "an Issue is made by `handoff task checkpoint`, without --local"
+        tr_error!(
+            "an Issue is made by `handoff task checkpoint`, without --local",
+            "要创建 Issue，请运行 `handoff task checkpoint`，且不加 --local"
+        )
     );
     Ok(())
 }

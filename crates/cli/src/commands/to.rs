@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context as _, Result};
 use handoff_agents::destination::Destination;
+use handoff_base::tr;
 use handoff_core::handover::departure::Departure;
 
 use super::reading_deadline;
@@ -27,8 +28,13 @@ pub fn run(context: &Context<'_>, arguments: &To, out: &mut dyn Write) -> Result
     // The agent's own output may be meant for another program.
     _ = writeln!(crate::style::stderr(), "{notice}");
     let program = agent.get_program().to_string_lossy().into_owned();
-    exec(&mut agent)
-        .with_context(|| format!("cannot start `{program}`; check that it runs by itself"))
+    exec(&mut agent).with_context(|| {
+        tr!(
+            context.language,
+            "cannot start `{program}`; check that it runs by itself",
+            "无法启动 `{program}`；请检查它能否单独运行"
+        )
+    })
 }
 
 /// The agent gets the terminal, its signals and the exit code. This returns only with an error.

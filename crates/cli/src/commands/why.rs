@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
+use handoff_base::tr;
 use handoff_core::why::{self, wording};
 
 use super::print;
@@ -11,7 +12,9 @@ use crate::context::{Caller, Context};
 
 pub fn run(context: &Context<'_>, target: &str, is_json: bool, out: &mut dyn Write) -> Result<()> {
     let folder = match context.caller {
-        Caller::CommandLine => std::env::current_dir().context("the current folder is gone")?,
+        Caller::CommandLine => std::env::current_dir().with_context(|| {
+            tr!(context.language, "the current folder is gone", "当前目录已不存在")
+        })?,
         Caller::Hook | Caller::Program => context.project.clone(),
     };
     let (backlog, _) = read_histories(context)?;

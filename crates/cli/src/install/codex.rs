@@ -13,7 +13,7 @@ use handoff_agents::codex::{
     HOOK_ARGUMENT, HOOK_EVENTS, UNCAPPED_ARGUMENT, config_file, home, hooks_file,
     hooks_turned_off_by, trusted_hooks,
 };
-use handoff_base::{Environment, store, tr};
+use handoff_base::{Environment, store, tr, tr_error};
 use serde_json::{Value, json};
 
 use super::files::{self, HOOK_PROGRAM};
@@ -33,8 +33,13 @@ pub fn setup(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     let file = SettingsFile::read(hooks_file(env))?;
     let path = file.path.display();
     let mut fields = file.fields.clone();
-    add(&mut fields, &program(env)?)
-        .with_context(|| format!("{path} was left alone; correct it and run this again"))?;
+    add(&mut fields, &program(env)?).with_context(|| {
+        tr!(
+            context.language,
+            "{path} was left alone; correct it and run this again",
+            "没有改动 {path}；请改正后重新运行"
+        )
+    })?;
     files::copy_programs(env)?;
     store::create_private_dir(&home(env))?;
     if places(&file.fields).is_empty() {
@@ -189,7 +194,9 @@ fn add(fields: &mut Fields, program: &str) -> Result<()> {
             handler["additionalContextLimit"] = 0.into();
         }
         let groups = groups.as_array_mut();
-        let groups = groups.with_context(|| format!("\"hooks.{event}\" is not a list"))?;
+        let groups = groups.with_context(|| {
+            tr_error!("\"hooks.{event}\" is not a list", "\"hooks.{event}\" 不是列表")
+        })?;
         groups.push(json!({ "hooks": [handler] }));
     }
     Ok(())

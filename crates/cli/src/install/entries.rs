@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use handoff_base::tr_error;
 use serde_json::{Value, json};
 
 use super::json_edit::Fields;
@@ -68,7 +69,12 @@ pub fn add(fields: &mut Fields, status_program: &Path, home: &Path) -> Result<()
     let missing: Vec<_> =
         ALLOW_RULES.iter().filter(|rule| !allows(fields, rule)).map(|rule| json!(rule)).collect();
     let rules = child(fields, "permissions")?.entry("allow").or_insert_with(|| json!([]));
-    rules.as_array_mut().context("\"permissions.allow\" is not a list")?.extend(missing);
+    rules
+        .as_array_mut()
+        .with_context(|| {
+            tr_error!("\"permissions.allow\" is not a list", "\"permissions.allow\" 不是列表")
+        })?
+        .extend(missing);
     Ok(())
 }
 
@@ -113,5 +119,5 @@ pub fn child<'a>(fields: &'a mut Fields, key: &str) -> Result<&'a mut Fields> {
     if value.is_null() {
         *value = json!({});
     }
-    value.as_object_mut().with_context(|| format!("{key:?} is not an object"))
+    value.as_object_mut().with_context(|| tr_error!("{key:?} is not an object", "{key:?} 不是对象"))
 }

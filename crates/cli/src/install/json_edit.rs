@@ -2,6 +2,7 @@
 //! keeps its layout.
 
 use anyhow::{Result, ensure};
+use handoff_base::tr_error;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value};
 
@@ -12,7 +13,10 @@ pub fn rewrite(text: &str, old: &Fields, new: &Fields) -> Result<String> {
     let root = CstRootNode::parse(text, &Default::default())?;
     edit_object(&root.object_value_or_set(), old, new);
     let edited = root.to_string();
-    ensure!(serde_json::from_str::<Fields>(&edited)? == *new, "it has a key twice; remove one");
+    ensure!(
+        serde_json::from_str::<Fields>(&edited)? == *new,
+        tr_error!("it has a key twice; remove one", "其中有重复的键；请删掉一个")
+    );
     Ok(edited)
 }
 

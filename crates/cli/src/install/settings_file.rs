@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use handoff_agents::claude::settings;
-use handoff_base::{Environment, store};
+use handoff_base::{Environment, store, tr_error};
 use serde_json::Value;
 
 use super::json_edit::{self, Fields};
@@ -31,7 +31,10 @@ impl SettingsFile {
         };
         let (fields, text) = parse(store::read(&path)?.unwrap_or_default()).with_context(|| {
             let path = path.display();
-            format!("{path} is not valid JSON, and was left alone; correct it and run this again")
+            tr_error!(
+                "{path} is not valid JSON, and was left alone; correct it and run this again",
+                "{path} 不是有效的 JSON，没有改动它；请改正后重新运行"
+            )
         })?;
         Ok(Self { path, fields, text })
     }
@@ -43,7 +46,7 @@ impl SettingsFile {
         let bom = &self.text[..self.text.len() - json.len()];
         let json = if json.trim().is_empty() { "{}\n" } else { json };
         let edited = json_edit::rewrite(json, &self.fields, fields)
-            .with_context(|| format!("cannot edit {}", self.path.display()))?;
+            .with_context(|| tr_error!("cannot edit {}", "无法编辑 {}", self.path.display()))?;
         let text = format!("{bom}{edited}");
         if store::read(&self.path)?.is_some_and(|present| present == text.as_bytes()) {
             return Ok(());

@@ -4,17 +4,21 @@ use std::fs;
 
 use handoff_tests::{Ran, World, files_below, node, plugin};
 
+/// The commands that a page of help lists, under whichever headings.
+fn listed(help: &str) -> impl Iterator<Item = &str> {
+    let others = ["Arguments:", "Options:", "Examples:"];
+    let sections = help.split("\n\n").filter_map(|section| section.split_once('\n'));
+    let rows = sections
+        .filter(move |(heading, _)| heading.ends_with(':') && !others.contains(heading))
+        .flat_map(|(_, rows)| rows.lines());
+    rows.filter_map(|row| row.split_whitespace().next()).filter(|name| *name != "help")
+}
+
 /// The help of a command, and then of each below it.
 fn reference(world: &World, words: &[&str]) -> String {
     let help = world.handoff(&[words, &["--help"]].concat()).ok();
-    let listed = help
-        .split_once("Commands:\n")
-        .map_or("", |(_, rest)| rest)
-        .lines()
-        .take_while(|line| !line.is_empty());
-    let below =
-        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help");
-    let below: String = below.map(|name| reference(world, &[words, &[name]].concat())).collect();
+    let below: String =
+        listed(&help).map(|name| reference(world, &[words, &[name]].concat())).collect();
     let lines: Vec<&str> = help.lines().map(str::trim_end).collect();
     format!(
         "\n## {}\n\n```\n{}\n```\n{below}",

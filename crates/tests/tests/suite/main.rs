@@ -3,6 +3,7 @@
 mod audit;
 mod branches;
 mod cache;
+mod chinese;
 mod codex;
 mod commands;
 mod conversation;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use handoff_base::config::Config;
+use handoff_base::tr;
 use handoff_core::audit::{Audited, Batch, Importer, Totals};
 
 use crate::context::Context;
@@ -67,7 +68,9 @@ pub fn run(context: &Context<'_>, arguments: &args::Audit, out: &mut dyn Write) 
     })?;
     drop(progress);
     if imported > 0 {
-        while_indexing(|progress| handoff_search::catch_up(env, &context.project, progress))?;
+        while_indexing(language, |progress| {
+            handoff_search::catch_up(env, &context.project, progress)
+        })?;
     }
     if arguments.json {
         writeln!(out, "]")?;
@@ -100,11 +103,18 @@ fn transcripts(context: &Context<'_>, arguments: &args::Audit) -> Result<Vec<Pat
         return Ok(files);
     }
     let folders = handoff_agents::folders(context.env);
-    let folders = Vec::from_iter(folders.iter().map(|it| it.to_string_lossy())).join(" or ");
+    let folders = Vec::from_iter(folders.iter().map(|it| it.to_string_lossy()))
+        .join(context.language.pick(" or ", " 或 "));
     match project.map(Path::display) {
-        Some(project) => bail!(
-            "{folders} has no transcript of {project}; give --all for every project, or a transcript's path"
-        ),
-        None => bail!("{folders} has no transcript; give a transcript's path"),
+        Some(project) => bail!(tr!(
+            context.language,
+            "{folders} has no transcript of {project}; give --all for every project, or a transcript's path",
+            "{folders} 中没有 {project} 的对话记录；加 --all 查看所有项目，或给出对话记录的路径"
+        )),
+        None => bail!(tr!(
+            context.language,
+            "{folders} has no transcript; give a transcript's path",
+            "{folders} 中没有对话记录；请给出对话记录的路径"
+        )),
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use handoff_agents::claude::Reply;
 use handoff_base::store::lines;
 use handoff_base::text::{Language, time};
-use handoff_base::{Environment, store};
+use handoff_base::{Environment, store, tr, tr_error};
 use handoff_core::hook::Hook;
 use handoff_core::sessions;
 use handoff_session::Session;
@@ -32,7 +32,9 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(language: Language, now: i64) -> Result<Self> {
-        let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let folder = tempfile::tempdir().with_context(|| {
+            tr!(language, "cannot create a temporary folder", "无法创建临时目录")
+        })?;
         let project = folder.path().join("shop");
         // Its own repository keeps the demo out of one that the temporary folder may lie in.
         store::create_private_dir(&project.join(".git"))?;
@@ -69,7 +71,8 @@ impl Stage {
     }
 
     pub fn record(&self) -> Result<Record> {
-        let session = Session::find(&self.env, SESSION_ID)?.context("the demo left no session")?;
+        let session = Session::find(&self.env, SESSION_ID)?
+            .with_context(|| tr_error!("the demo left no session", "演示没有留下会话"))?;
         sessions::read(&session, Instant::now() + Duration::from_secs(5))
     }
 

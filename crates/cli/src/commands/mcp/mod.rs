@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context as _, Result, ensure};
 use handoff_agents::catalog;
 use handoff_agents::claude::permissions;
-use handoff_base::Environment;
 use handoff_base::project::spelling;
+use handoff_base::{Environment, tr};
 use handoff_core::sessions::history::CALLER_VARIABLE;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -46,10 +46,21 @@ pub fn run(context: &Context<'_>, project: Option<&Path>) -> Result<()> {
     let project = project.map_or_else(|| Ok(context.project.clone()), std::path::absolute)?;
     let project = spelling::real(&project);
     let shown = project.display();
-    ensure!(project.is_dir(), "there is no folder {shown}; give --project the project's own");
+    ensure!(
+        project.is_dir(),
+        tr!(
+            context.language,
+            "there is no folder {shown}; give --project the project's own",
+            "目录 {shown} 不存在；请用 --project 指定项目所在的目录"
+        )
+    );
     let server = Server { project, task: Arc::default() };
     tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
-        let hint = "no MCP client began a session; an agent starts this, as docs/mcp.md describes";
+        let hint = tr!(
+            context.language,
+            "no MCP client began a session; an agent starts this, as docs/handover.md describes",
+            "没有 MCP 客户端发起会话；这条命令应由智能体启动，见 docs/handover.md"
+        );
         server.serve(rmcp::transport::stdio()).await.context(hint)?.waiting().await?;
         Ok(())
     })

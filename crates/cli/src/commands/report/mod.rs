@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use askama::Template;
-use handoff_base::{Environment, store, tr};
+use handoff_base::{Environment, store, tr, tr_error};
 
 use self::page::Page;
 use super::demo;
@@ -48,9 +48,13 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
     let shown = path.display();
     writeln!(out, "{}", tr!(context.language, "Wrote {shown}", "已写入 {shown}"))?;
     if arguments.open {
-        open::that_detached(&path)
-            .ok()
-            .with_context(|| format!("no browser could be started; open {shown} yourself"))?;
+        open::that_detached(&path).ok().with_context(|| {
+            tr!(
+                context.language,
+                "no browser could be started; open {shown} yourself",
+                "无法启动浏览器；请自己打开 {shown}"
+            )
+        })?;
     }
     Ok(())
 }
@@ -66,9 +70,14 @@ fn writable(path: &Path) -> Result<PathBuf> {
     };
     ensure!(
         is_free,
-        "{shown} is no HTML file, and was left alone; give --output a name such as report.html"
+        tr_error!(
+            "{shown} is no HTML file, and was left alone; give --output a name such as report.html",
+            "{shown} 不是 HTML 文件，没有改动它；请给 --output 一个类似 report.html 的文件名"
+        )
     );
-    std::path::absolute(path).context("give --output the path of a file")
+    std::path::absolute(path).with_context(|| {
+        tr_error!("give --output the path of a file", "请给 --output 一个文件路径")
+    })
 }
 
 fn latest_transcript(context: &Context<'_>) -> Option<PathBuf> {

@@ -3,7 +3,7 @@
 use handoff_base::config::{Config, Mode};
 use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, tr};
-use handoff_core::model::outcome;
+use handoff_core::model::{detail, outcome};
 use handoff_core::writer;
 use handoff_session::Session;
 use handoff_session::reader_state::ReaderState;
@@ -50,7 +50,11 @@ pub fn lines(
     if let Some(run) = &state.last {
         let ago = time::relative(run.started, now, language);
         let colon = if run.detail.is_empty() { "" } else { ": " };
-        lines.push(format!("{} ({ago}){colon}{}", outcome(run.outcome, language), run.detail));
+        lines.push(format!(
+            "{} ({ago}){colon}{}",
+            outcome(run.outcome, language),
+            detail(&run.detail, language)
+        ));
     }
     if state.stands_in_for_summary {
         lines.push(tr!(
@@ -93,7 +97,7 @@ pub fn reader_lines(
         let ago = time::relative(run.started, now, language);
         let what = outcome(run.outcome, language);
         let colon = if run.detail.is_empty() { "" } else { ": " };
-        lines.push(format!("{what} ({ago}){colon}{}", run.detail));
+        lines.push(format!("{what} ({ago}){colon}{}", detail(&run.detail, language)));
     }
     lines
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use handoff_agents::claude::settings;
-use handoff_base::{Environment, process};
+use handoff_base::{Environment, process, tr_error};
 
 use super::{Check, Finding};
 use crate::context::Context;
@@ -16,7 +16,6 @@ use crate::install::{codex, entries, files, registry};
 
 /// This is the oldest release that the compaction test is run against.
 const OLDEST_HOST: [u32; 3] = [2, 1, 139];
-const RUN_SETUP: &str = "run `handoff setup`";
 const STAND_IN: &str = "is a stand-in";
 const REINSTALL: &str = "run install.sh again";
 
@@ -24,8 +23,17 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let env = context.env;
     let standing = registry::standing(env, &context.project);
     if matches!(standing, Standing::NotInstalled) && codex::is_set_up(env) {
-        let detail = "it is set up for Codex alone";
-        return vec![Check("plugin").note(detail, "run install.sh to add Claude Code"), link(env)];
+        let detail = tr_error!("it is set up for Codex alone", "只为 Codex 做了设置");
+        return vec![
+            Check("plugin").note(
+                detail,
+                tr_error!(
+                    "run install.sh to add Claude Code",
+                    "运行 install.sh，把它也装到 Claude Code 里"
+                ),
+            ),
+            link(env),
+        ];
     }
     let mut findings = vec![host_version(env)];
     let mut readable = Vec::new();
@@ -34,7 +42,10 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             Ok(file) => readable.push(file),
             Err(error) => findings.push(Check("settings").problem(
                 format!("{}: {}", path.display(), error.root_cause()),
-                "correct the file; Claude Code ignores it as it is",
+                tr_error!(
+                    "correct the file; Claude Code ignores it as it is",
+                    "改正该文件；Claude Code 目前会忽略它"
+                ),
             )),
         }
     }
@@ -50,13 +61,19 @@ fn host_version(env: &Environment) -> Finding {
     let output = process::run(Command::new(process::claude(env)).arg("--version"), b"", timeout);
     let version = output.as_ref().ok().and_then(|output| output.stdout.split_whitespace().next());
     let Some(version) = version else {
-        return check
-            .note("`claude` is not on PATH", format!("install Claude Code {oldest} or later"));
+        return check.note(
+            tr_error!("`claude` is not on PATH", "PATH 中没有 `claude`"),
+            tr_error!(
+                "install Claude Code {oldest} or later",
+                "安装 Claude Code {oldest} 或更新版本"
+            ),
+        );
     };
     let parts: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
-    let detail = format!("{version}; the oldest supported is {oldest}");
+    let detail =
+        tr_error!("{version}; the oldest supported is {oldest}", "{version}；最低支持 {oldest}");
     if parts[..] < OLDEST_HOST[..] {
-        check.problem(detail, "run `claude update`")
+        check.problem(detail, tr_error!("run `claude update`", "运行 `claude update`"))
     } else {
         check.ok(detail)
     }
@@ -131,34 +148,51 @@ fn status_line(context: &Context<'_>, files: &[SettingsFile]) -> Finding {
     let check = Check("status line");
     let claude_mod = context.current_or_latest().and_then(|session| session.state.live_mod());
     if claude_mod.is_some_and(|it| !it.has_status_line) {
-        return check.ok("the mod shows the bar");
+        return check.ok(tr_error!("the mod shows the bar", "由 mod 显示"));
     }
     let Some(file) = files.iter().find(|file| entries::status_command(&file.fields).is_some())
     else {
-        return check.note("it is not set up", RUN_SETUP);
+        return check.note(tr_error!("it is not set up", "尚未设置"), run_setup());
     };
     if let Some(words) = entries::our_words(&file.fields)
         && let Some(fault) = fault_of(&env.home.join(words[0].trim_start_matches("~/")))
     {
-        check.problem(format!("{} {fault}", words[0]), RUN_SETUP)
+        check.problem(format!("{} {fault}", words[0]), run_setup())
     } else if entries::has_our_status_line(&file.fields) {
-        check.ok("it is set up")
+        check.ok(tr_error!("it is set up", "已设置"))
     } else if file.path == settings::user_file(env) {
-        check.note("only your own is shown", RUN_SETUP)
+        check.note(tr_error!("only your own is shown", "只显示你自己的状态栏"), run_setup())
     } else {
-        let detail = format!("{} sets another one", file.path.display());
-        check.note(detail, "remove statusLine there to see ours")
+        let detail = tr_error!("{} sets another one", "{} 设置了另一个状态栏", file.path.display());
+        check.note(
+            detail,
+            tr_error!(
+                "remove statusLine there to see ours",
+                "删除其中的 statusLine 即可看到我们的状态栏"
+            ),
+        )
     }
+}
+
+fn run_setup() -> String {
+    tr_error!("run `handoff setup`", "运行 `handoff setup`").into()
 }
 
 fn permissions(files: &[SettingsFile]) -> Finding {
     let check = Check("permissions");
     let is_allowed = |rule| files.iter().any(|file| entries::allows(&file.fields, rule));
     match entries::ALLOW_RULES.iter().find(|rule| !is_allowed(rule)) {
-        Some(rule) => {
-            check.note(format!("{rule} is not allowed, so Claude Code will ask"), RUN_SETUP)
-        }
-        None => check.ok("the model may run the harmless subcommands"),
+        Some(rule) => check.note(
+            tr_error!(
+                "{rule} is not allowed, so Claude Code will ask",
+                "{rule} 未获允许，Claude Code 会先询问"
+            ),
+            run_setup(),
+        ),
+        None => check.ok(tr_error!(
+            "the model may run the harmless subcommands",
+            "模型可以运行无害的子命令"
+        )),
     }
 }
 
@@ -168,5 +202,8 @@ fn link(env: &Environment) -> Finding {
     if files::is_linked(env) && link.exists() {
         return check.ok(link.display().to_string());
     }
-    check.note(format!("{} does not lead to this program", link.display()), RUN_SETUP)
+    check.note(
+        tr_error!("{} does not lead to this program", "{} 没有指向本程序", link.display()),
+        run_setup(),
+    )
 }

@@ -3,7 +3,7 @@
 
 use handoff_agents::claude::own_memory;
 use handoff_agents::claude::own_memory::{INDEX, INDEX_LINES, INDEX_UNITS};
-use handoff_base::store;
+use handoff_base::{store, tr_error};
 
 use super::{Check, Finding};
 use crate::context::Context;
@@ -26,19 +26,38 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let lost = not_loaded.lines().filter(|line| !line.trim().is_empty()).count();
     let mut findings = Vec::new();
     if lost > 0 {
-        let detail = format!(
-            "{path} is past {INDEX_LINES} lines or {INDEX_UNITS} characters; lines never loaded: {lost}"
+        let detail = tr_error!(
+            "{path} is past {INDEX_LINES} lines or {INDEX_UNITS} characters; lines never loaded: {lost}",
+            "{path} 超过了 {INDEX_LINES} 行或 {INDEX_UNITS} 个字符；有 {lost} 行不会被加载"
         );
-        let fix = "move detail into topic files, and keep one short line for each";
+        let fix = tr_error!(
+            "move detail into topic files, and keep one short line for each",
+            "把细节移到各主题文件中，每个主题只留简短的一行"
+        );
         findings.push(check.note(detail, fix));
     }
     if !dead.is_empty() {
-        let detail = format!("{path} has dead links: {}", dead.join(", "));
-        findings.push(check.note(detail, "remove those lines, or bring the files back"));
+        let detail =
+            tr_error!("{path} has dead links: {}", "{path} 中有失效的链接：{}", dead.join(", "));
+        findings.push(check.note(
+            detail,
+            tr_error!("remove those lines, or bring the files back", "删除那些行，或找回那些文件"),
+        ));
     }
     if !unlisted.is_empty() {
-        let detail = format!("{path} does not list {}", unlisted.join(", "));
-        findings.push(check.note(detail, "add a line for each, or Claude will not know of it"));
+        let detail =
+            tr_error!("{path} does not list {}", "{path} 没有列出 {}", unlisted.join(", "));
+        findings.push(check.note(
+            detail,
+            tr_error!(
+                "add a line for each, or Claude will not know of it",
+                "为每个文件加一行，否则 Claude 不知道有它"
+            ),
+        ));
     }
-    if findings.is_empty() { vec![check.ok(format!("{path} is in order"))] } else { findings }
+    if findings.is_empty() {
+        vec![check.ok(tr_error!("{path} is in order", "{path} 没有问题"))]
+    } else {
+        findings
+    }
 }

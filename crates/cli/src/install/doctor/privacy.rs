@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use handoff_base::config::{Config, LayersPlace};
 use handoff_base::redact::redact;
-use handoff_base::{config, store};
+use handoff_base::{config, store, tr_error};
 use handoff_memory::{Kind, store as memories};
 
 use super::{Check, Finding};
@@ -32,8 +32,15 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 fn unknown_settings(context: &Context<'_>) -> Option<Finding> {
     let unknown = config::unknown_keys(context.env).ok().filter(|keys| !keys.is_empty())?;
     let path = config::path(context.env);
-    let detail = format!("{} has settings that do nothing: {unknown:?}", path.display());
-    Some(Check("configuration").note(detail, "compare them with `handoff config`"))
+    let detail = tr_error!(
+        "{} has settings that do nothing: {unknown:?}",
+        "{} 中有不起作用的设置：{unknown:?}",
+        path.display()
+    );
+    Some(Check("configuration").note(
+        detail,
+        tr_error!("compare them with `handoff config`", "请与 `handoff config` 的输出对照"),
+    ))
 }
 
 fn packers(context: &Context<'_>) -> Vec<Finding> {
@@ -53,8 +60,14 @@ fn packers(context: &Context<'_>) -> Vec<Finding> {
     };
     let warn = |(packer, _, ignore): (&str, &[&str], &str)| {
         Check("privacy").note(
-            format!("{packer} can copy the layers in .claude/, which hold your prompts"),
-            format!("add the line .claude to {ignore}, or run `handoff config layers home`"),
+            tr_error!(
+                "{packer} can copy the records in .claude/, which hold your prompts",
+                "{packer} 可能会复制 .claude/ 中的记录，其中有你发的消息"
+            ),
+            tr_error!(
+                "add the line .claude to {ignore}, or run `handoff config layers home`",
+                "在 {ignore} 中加上一行 .claude，或运行 `handoff config layers home`"
+            ),
         )
     };
     PACKERS.into_iter().filter(is_exposed).map(warn).collect()
@@ -75,8 +88,14 @@ fn documents_with_messages(context: &Context<'_>) -> Option<Finding> {
     }
     let folder = folder.display();
     Some(Check("privacy").note(
-        format!("documents in {folder} that an earlier version wrote with your messages: {count}"),
-        "delete them, or take the messages out before you commit or publish them",
+        tr_error!(
+            "documents in {folder} that an earlier version wrote with your messages: {count}",
+            "{folder} 中有 {count} 份旧版本写的文档，其中含有你的消息"
+        ),
+        tr_error!(
+            "delete them, or take the messages out before you commit or publish them",
+            "删除它们，或在提交、发布之前去掉那些消息"
+        ),
     ))
 }
 
@@ -97,20 +116,30 @@ fn stored_secrets(context: &Context<'_>) -> Vec<Finding> {
     files.sort();
     let warn = |file: &PathBuf| {
         if file.starts_with(&root) && store::size(file) > memories::MAX_FILE {
-            let finding = format!("{} is over 1 MB, and is not read", file.display());
-            return Some(Check("files").note(finding, "shorten it, or move it away"));
+            let finding = tr_error!(
+                "{} is over 1 MB, and is not read",
+                "{} 超过了 1 MB，不会被读取",
+                file.display()
+            );
+            return Some(
+                Check("files")
+                    .note(finding, tr_error!("shorten it, or move it away", "精简它，或把它移走")),
+            );
         }
         let text = match store::read_text(file) {
             Ok(text) => text?,
             Err(error) => {
                 let detail = format!("{error:#}");
-                return Some(Check("files").note(detail, "until then it is not read"));
+                return Some(
+                    Check("files")
+                        .note(detail, tr_error!("until then it is not read", "在此之前不会读取它")),
+                );
             }
         };
         let line = line_with_secret(&text)?;
         Some(Check("privacy").note(
-            format!("{} seems to hold a secret on line {line}", file.display()),
-            "take it out of the file, and change the secret if the file was ever sent or committed",
+            tr_error!("{} seems to hold a secret on line {line}", "{} 的第 {line} 行似乎含有密钥", file.display()),
+            tr_error!("take it out of the file, and change the secret if the file was ever sent or committed", "把它从文件中删掉；如果该文件发送或提交过，请更换密钥"),
         ))
     };
     files.iter().filter_map(warn).take(MAX_FILES_NAMED).collect()

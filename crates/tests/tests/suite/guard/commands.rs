@@ -6,7 +6,9 @@ use super::{TOMORROW, bash, is_denied};
 
 #[test]
 fn the_list_and_a_trial_say_what_is_checked_and_why() {
-    for language in ["en", "zh"] {
+    for (language, advice) in
+        [("en", "`handoff rules` lists them"), ("zh", "用 `handoff rules` 查看")]
+    {
         let world = World::new().in_git();
         world.handoff(&["config", "language", language]).ok();
         let mut printed = world.handoff(&["rules"]).ok();
@@ -30,10 +32,7 @@ fn the_list_and_a_trial_say_what_is_checked_and_why() {
         insta::assert_snapshot!(format!("rules_{language}"), printed);
         let first = &world.handoff(&["rules", "--json"]).json()[0];
         assert_eq!((&first["scope"], &first["stopped"]), (&json!("project"), &json!(1)));
-        assert_has(
-            &world.handoff(&["rules", "drop", "R9"]).failed(),
-            &["`handoff rules` lists them"],
-        );
+        assert_has(&world.handoff(&["rules", "drop", "R9"]).failed(), &[advice]);
     }
 }
 
