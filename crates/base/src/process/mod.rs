@@ -16,7 +16,7 @@ use rustix::process::{Pid, Signal, kill_process_group, test_kill_process};
 // waits without a limit for a pipe that a grandchild holds.
 use wait_timeout::ChildExt;
 
-use crate::Environment;
+use crate::{Environment, tr_error};
 
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 /// A group has this long to clean up, once it has been asked to end.
@@ -63,7 +63,9 @@ fn run_watched(
 ) -> Result<Finished> {
     let program = command.get_program().to_string_lossy().into_owned();
     own_group(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = command.spawn().with_context(|| format!("cannot start {program}"))?;
+    let mut child = command
+        .spawn()
+        .with_context(|| tr_error!("cannot start {program}", "无法启动 {program}"))?;
     let watcher = watch(&child);
     let finished = collect(&mut child, input, timeout);
     if let Some(mut watcher) = watcher {
@@ -72,7 +74,10 @@ fn run_watched(
     }
     let Some(finished) = finished else {
         kill_group(&mut child);
-        bail!("{program} did not finish within {timeout:?}");
+        bail!(tr_error!(
+            "{program} did not finish within {timeout:?}",
+            "{program} 未能在 {timeout:?} 内结束"
+        ));
     };
     Ok(finished)
 }

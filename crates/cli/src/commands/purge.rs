@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context as _, Result};
 use handoff_agents::catalog::{Agents, Listed};
 use handoff_base::project::Repository;
-use handoff_base::{store, tr};
+use handoff_base::{store, tr, tr_error};
 use handoff_core::sessions::history::History;
 use handoff_core::{cleanup, first_start};
 use handoff_search::index;
@@ -80,7 +80,10 @@ pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Res
         ));
     }
     writeln!(out, "{}", lines.join("\n"))?;
-    noted.context("a later search may read them again from their agents' histories")
+    noted.context(tr_error!(
+        "a later search may read them again from their agents' histories",
+        "以后的搜索可能会从各代理的历史中再次读取它们"
+    ))
 }
 
 fn select<'a>(context: &Context<'a>, arguments: &Purge) -> Result<Selection<'a>> {
@@ -123,7 +126,10 @@ fn select<'a>(context: &Context<'a>, arguments: &Purge) -> Result<Selection<'a>>
             },
         }
     } else {
-        let advice = "name a session, or give --project for all of this project's sessions";
+        let advice = tr_error!(
+            "name a session, or give --project for all of this project's sessions",
+            "请指定一个会话，或加 --project 清除本项目的所有会话"
+        );
         selected.stored.push(context.current().context(advice)?.clone());
     }
     Ok(selected)

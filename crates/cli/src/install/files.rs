@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
-use handoff_base::{Environment, store};
+use handoff_base::{Environment, store, tr_error};
 pub use handoff_hooks::programs::HOOK_PROGRAM;
 use handoff_hooks::programs::STATUS_LINE_PROGRAM;
 
@@ -38,7 +38,9 @@ pub fn link(env: &Environment) -> PathBuf {
 }
 
 fn own_program() -> Result<PathBuf> {
-    std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program")
+    std::env::current_exe()
+        .and_then(fs::canonicalize)
+        .context(tr_error!("cannot find this program", "找不到本程序"))
 }
 
 pub fn runs_from(plugin: &Path) -> bool {
@@ -51,7 +53,10 @@ pub fn copy_plugin(env: &Environment) -> Result<()> {
     let source = own.ancestors().nth(2).unwrap_or(&own);
     ensure!(
         source.join("hooks/hooks.json").is_file(),
-        "this program is not in a plugin folder; run install.sh"
+        tr_error!(
+            "this program is not in a plugin folder; run install.sh",
+            "本程序不在插件目录中；请运行 install.sh"
+        )
     );
     mirror(source, &plugin_dir(env))?;
     give_other_names(&plugin_dir(env).join("bin"))
@@ -95,7 +100,9 @@ pub fn make_link(env: &Environment) -> Result<bool> {
         store::replace(&copy_mark(env), b"").and_then(|()| copy(&target, &link))?;
         Ok(())
     };
-    make().map(|()| true).with_context(|| format!("cannot create {}", link.display()))
+    make()
+        .map(|()| true)
+        .with_context(|| tr_error!("cannot create {}", "无法创建 {}", link.display()))
 }
 
 pub fn is_linked(env: &Environment) -> bool {
@@ -150,8 +157,8 @@ fn mirror(source: &Path, destination: &Path) -> Result<()> {
 }
 
 fn names_in(folder: &Path) -> Result<BTreeSet<OsString>> {
-    let entries =
-        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+    let entries = fs::read_dir(folder)
+        .with_context(|| tr_error!("cannot list {}", "无法列出 {}", folder.display()))?;
     Ok(entries.flatten().map(|entry| entry.file_name()).collect())
 }
 
@@ -171,8 +178,14 @@ fn replace(
         fs::rename(&sibling, destination)
     });
     _ = fs::remove_file(&sibling);
-    replaced
-        .with_context(|| format!("cannot copy {} to {}", source.display(), destination.display()))
+    replaced.with_context(|| {
+        tr_error!(
+            "cannot copy {} to {}",
+            "无法把 {} 复制到 {}",
+            source.display(),
+            destination.display()
+        )
+    })
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ pub fn install(context: &Context<'_>, out: &mut dyn Write) -> Result<()> {
     let installed = tr!(language, "Installed the plugin in {folder}", "插件已安装到 {folder}");
     writeln!(out, "{installed}")?;
     set_up(context, &SettingsFile::of_user(env)?, out)?;
-    if let Some((fault, fix)) = registry::standing(env, &context.project).fault(language) {
+    if let Some((fault, fix)) = registry::standing(env, &context.project).fault() {
         let idle = tr!(
             language,
             "It will not run here yet, because {fault}: {fix}.",
@@ -84,7 +84,13 @@ fn renew_command(context: &Context<'_>) -> Result<Option<String>> {
     if was_set_up {
         return Ok(None);
     }
-    Ok(Some(format!("[AUTO-HANDOFF] {}\n{}", link_line(context)?, cost(context.language))))
+    let language = context.language;
+    let optional = tr!(
+        language,
+        "It is ready. If you wish, /handoff-setup also adds the status line, and lets the model search and remember without asking you.",
+        "已就绪。如有需要，/handoff-setup 还可以添加状态栏，并允许模型无需确认即可搜索和记忆。"
+    );
+    Ok(Some(format!("[AUTO-HANDOFF] {optional}\n{}\n{}", link_line(context)?, cost(language))))
 }
 
 pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> Result<()> {

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use handoff_agents::claude::settings::Settings;
-use handoff_base::text::Language;
-use handoff_base::{Environment, process, store, tr};
+use handoff_base::text::ErrorText;
+use handoff_base::{Environment, process, store, tr_error};
 use serde_json::Value;
 
 const NAME: &str = "auto-handoff";
@@ -57,32 +57,26 @@ pub fn standing(env: &Environment, project: &Path) -> Standing {
 
 impl Standing {
     /// Returns why an installed plugin does not run, and what to do about it.
-    pub fn fault(&self, language: Language) -> Option<(String, String)> {
+    pub fn fault(&self) -> Option<(ErrorText, ErrorText)> {
         Some(match self {
             Self::Running(_) | Self::NotInstalled => return None,
             Self::OnlyFor(project) => {
                 let project = project.display();
                 (
-                    tr!(language, "it is installed only for {project}", "它只为 {project} 安装"),
-                    tr!(
-                        language,
+                    tr_error!("it is installed only for {project}", "它只为 {project} 安装"),
+                    tr_error!(
                         "run `claude plugin install {NAME}@{NAME}` to have it in every project",
                         "运行 `claude plugin install {NAME}@{NAME}`，即可用于所有项目"
                     ),
                 )
             }
             Self::Disabled(InstalledPlugin { id, .. }) => (
-                tr!(language, "it is installed but not enabled", "它已安装但未启用"),
-                tr!(
-                    language,
-                    "run `claude plugin enable {id}`",
-                    "运行 `claude plugin enable {id}`"
-                ),
+                tr_error!("it is installed but not enabled", "它已安装但未启用"),
+                tr_error!("run `claude plugin enable {id}`", "运行 `claude plugin enable {id}`"),
             ),
             Self::Silenced(_, scope) => (
-                tr!(language, "all hooks are turned off", "所有钩子都已关闭"),
-                tr!(
-                    language,
+                tr_error!("all hooks are turned off", "所有钩子都已关闭"),
+                tr_error!(
                     "remove disableAllHooks from Claude Code's {scope} settings",
                     "从 Claude Code 的 {scope} 设置中删除 disableAllHooks"
                 ),
@@ -95,8 +89,10 @@ fn installed(env: &Environment) -> Vec<InstalledPlugin> {
     let plugins = list(env, "installed_plugins.json");
     let ours = plugins["plugins"].as_object().into_iter().flatten();
     let ours = ours.filter(|(id, _)| id.split('@').next() == Some(NAME));
-    // A marketplace that is a folder is run from that folder, and not from the cache (2.1.358).
-    let folder = marketplace_folder(env).filter(|folder| folder.join("hooks").is_dir());
+    // A marketplace that is the plugin's own folder is run from there, and not from the cache (2.1.358).
+    let folder = marketplace_folder(env).filter(|folder| {
+        read_json(&folder.join(".claude-plugin/marketplace.json"))["plugins"][0]["source"] == "./"
+    });
     let mut found = Vec::new();
     for (id, copies) in ours {
         for copy in copies.as_array().into_iter().flatten() {
@@ -189,11 +185,19 @@ fn claude(env: &Environment, project: Option<&Path>, arguments: &[&str]) -> Resu
         .current_dir(project.unwrap_or(&env.config_dir))
         .stdin(Stdio::null())
         .output();
-    let output = output.context(
+    let output = output.context(tr_error!(
         "cannot start `claude`; install Claude Code, or put it on PATH, and run this again",
-    )?;
+        "无法启动 `claude`；请安装 Claude Code 或把它加入 PATH，然后重新运行"
+    ))?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     let command = arguments.join(" ");
-    ensure!(output.status.success(), "`claude plugin {command}` failed: {}", said.trim());
+    ensure!(
+        output.status.success(),
+        tr_error!(
+            "`claude plugin {command}` failed: {}",
+            "`claude plugin {command}` 失败：{}",
+            said.trim()
+        )
+    );
     Ok(())
 }

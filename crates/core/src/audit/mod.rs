@@ -16,7 +16,7 @@ use anyhow::{Result, ensure};
 use handoff_agents::AfterCompaction;
 use handoff_base::config::Config;
 use handoff_base::text::Language;
-use handoff_base::{Environment, Timestamp, text};
+use handoff_base::{Environment, Timestamp, text, tr_error};
 use handoff_session::describe::Describer;
 use handoff_session::event::{Compacted, EventSource};
 use handoff_session::record::Record;
@@ -135,9 +135,12 @@ fn audit_from(
     let record = replayed.record;
     ensure!(
         replayed.damaged_blocks == 0 || !record.is_empty(),
-        "{} is not a Claude Code transcript, nor one of Codex, Gemini CLI or OpenCode; give a \
+        tr_error!(
+            "{} is not a Claude Code transcript, nor one of Codex, Gemini CLI or OpenCode; give a \
          session's file, unpacked and in UTF-8, or OpenCode's database",
-        path.display()
+            "{} 不是 Claude Code 的对话记录，也不是 Codex、Gemini CLI 或 OpenCode 的；请提供已解压、UTF-8 编码的会话文件，或 OpenCode 的数据库",
+            path.display()
+        )
     );
     let gaps = Gaps {
         lacks_beginning: record.lacks_beginning || opens_at_summary || replayed.opens_midway,

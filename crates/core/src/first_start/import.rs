@@ -10,7 +10,7 @@ use handoff_agents::catalog;
 use handoff_base::config::Config;
 use handoff_base::store::{Lock, problems};
 use handoff_base::text::Language;
-use handoff_base::{Environment, process};
+use handoff_base::{Environment, process, tr_error};
 use handoff_session::list;
 use handoff_session::purged::Purged;
 
@@ -142,7 +142,10 @@ pub fn stop(env: &Environment) -> Result<()> {
         progress.notices.clear();
     })?;
     let ended = lock(env, STOP_TIMEOUT).map(drop);
-    ended.context("the import of past sessions has not stopped yet; run this again")
+    ended.context(tr_error!(
+        "the import of past sessions has not stopped yet; run this again",
+        "以前会话的导入还没有停止；请重新运行"
+    ))
 }
 
 fn lock(env: &Environment, timeout: Duration) -> Result<Lock> {

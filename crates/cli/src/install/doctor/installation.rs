@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use handoff_agents::claude::settings;
-use handoff_base::text::Language;
-use handoff_base::{Environment, process, tr};
+use handoff_base::text::ErrorText;
+use handoff_base::{Environment, process, tr_error};
 
 use super::{Check, Finding};
 use crate::context::Context;
@@ -16,14 +16,22 @@ use crate::install::{codex, entries, files, registry};
 
 /// This is the oldest release that the compaction test is run against.
 const OLDEST_HOST: [u32; 3] = [2, 1, 139];
-const RUN_SETUP: &str = "run `handoff setup`";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let env = context.env;
     let standing = registry::standing(env, &context.project);
     if matches!(standing, Standing::NotInstalled) && codex::is_set_up(env) {
-        let detail = "it is set up for Codex alone";
-        return vec![Check("plugin").note(detail, "run install.sh to add Claude Code"), link(env)];
+        let detail = tr_error!("it is set up for Codex alone", "只为 Codex 做了设置");
+        return vec![
+            Check("plugin").note(
+                detail,
+                tr_error!(
+                    "run install.sh to add Claude Code",
+                    "运行 install.sh，把它也装到 Claude Code 里"
+                ),
+            ),
+            link(env),
+        ];
     }
     let mut findings = vec![host_version(env)];
     let mut readable = Vec::new();
@@ -32,11 +40,14 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             Ok(file) => readable.push(file),
             Err(error) => findings.push(Check("settings").problem(
                 format!("{}: {}", path.display(), error.root_cause()),
-                "correct the file; Claude Code ignores it as it is",
+                tr_error!(
+                    "correct the file; Claude Code ignores it as it is",
+                    "改正该文件；Claude Code 目前会忽略它"
+                ),
             )),
         }
     }
-    findings.extend(plugin(standing, context.language));
+    findings.extend(plugin(standing));
     findings.extend([status_line(context, &readable), permissions(&readable), link(env)]);
     findings
 }
@@ -48,19 +59,25 @@ fn host_version(env: &Environment) -> Finding {
     let output = process::run(Command::new(process::claude(env)).arg("--version"), b"", timeout);
     let version = output.as_ref().ok().and_then(|output| output.stdout.split_whitespace().next());
     let Some(version) = version else {
-        return check
-            .note("`claude` is not on PATH", format!("install Claude Code {oldest} or later"));
+        return check.note(
+            tr_error!("`claude` is not on PATH", "PATH 中没有 `claude`"),
+            tr_error!(
+                "install Claude Code {oldest} or later",
+                "安装 Claude Code {oldest} 或更新版本"
+            ),
+        );
     };
     let parts: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
-    let detail = format!("{version}; the oldest supported is {oldest}");
+    let detail =
+        tr_error!("{version}; the oldest supported is {oldest}", "{version}；最低支持 {oldest}");
     if parts[..] < OLDEST_HOST[..] {
-        check.problem(detail, "run `claude update`")
+        check.problem(detail, tr_error!("run `claude update`", "运行 `claude update`"))
     } else {
         check.ok(detail)
     }
 }
 
-fn plugin(standing: Standing, language: Language) -> Vec<Finding> {
+fn plugin(standing: Standing) -> Vec<Finding> {
     let check = Check("plugin");
     let plugin = match &standing {
         Standing::Running(copy) | Standing::Disabled(copy) | Standing::Silenced(copy, _) => {
@@ -68,42 +85,39 @@ fn plugin(standing: Standing, language: Language) -> Vec<Finding> {
         }
         Standing::NotInstalled | Standing::OnlyFor(_) => None,
     };
-    let registered = match (standing.fault(language), plugin) {
+    let registered = match (standing.fault(), plugin) {
         (Some((fault, fix)), _) => check.problem(fault, fix),
         (None, Some(InstalledPlugin { id, root, .. })) => {
             let root = root.display();
-            check.ok(tr!(language, "{id} in {root}", "{id}，位于 {root}"))
+            check.ok(tr_error!("{id} in {root}", "{id}，位于 {root}"))
         }
         (None, None) => check.problem(
-            tr!(language, "it is not installed", "尚未安装"),
-            tr!(language, "run install.sh", "运行 install.sh"),
+            tr_error!("it is not installed", "尚未安装"),
+            tr_error!("run install.sh", "运行 install.sh"),
         ),
     };
-    std::iter::once(registered).chain(plugin.map(|plugin| hooks(&plugin.root, language))).collect()
+    std::iter::once(registered).chain(plugin.map(|plugin| hooks(&plugin.root))).collect()
 }
 
-fn hooks(root: &Path, language: Language) -> Finding {
+fn hooks(root: &Path) -> Finding {
     let check = Check("hooks");
     let folder = root.display();
     if root.join("Cargo.toml").exists() {
         return check.problem(
-            tr!(
-                language,
+            tr_error!(
                 "{folder} is the source, which has no program",
                 "{folder} 是源代码，其中没有程序"
             ),
-            tr!(
-                language,
+            tr_error!(
                 "run install.sh in a clone of the repository",
                 "在仓库的克隆中运行 install.sh"
             ),
         );
     }
-    let reinstall = tr!(language, "install the plugin again", "重新安装插件");
+    let reinstall = tr_error!("install the plugin again", "重新安装插件");
     let table = registry::read_json(&root.join("hooks/hooks.json"));
     let Some(events) = table["hooks"].as_object() else {
-        let detail = tr!(
-            language,
+        let detail = tr_error!(
             "{folder} has no readable hooks/hooks.json",
             "{folder} 中没有可读的 hooks/hooks.json"
         );
@@ -113,25 +127,23 @@ fn hooks(root: &Path, language: Language) -> Finding {
     let mut programs =
         commands.map(|command| root.join(command.trim_start_matches("${CLAUDE_PLUGIN_ROOT}/")));
     let count = events.len();
-    match programs.find_map(|program| fault_of(&program, language)) {
+    match programs.find_map(|program| fault_of(&program)) {
         Some(fault) => check.problem(fault, reinstall),
-        None => check.ok(tr!(
-            language,
-            "{count} events, each with its program",
-            "{count} 个事件，程序齐全"
-        )),
+        None => {
+            check.ok(tr_error!("{count} events, each with its program", "{count} 个事件，程序齐全"))
+        }
     }
 }
 
 /// Says what keeps a program from running.
-pub(super) fn fault_of(program: &Path, language: Language) -> Option<String> {
+pub(super) fn fault_of(program: &Path) -> Option<ErrorText> {
     let name = program.display();
     let Ok(_metadata) = program.with_extension(std::env::consts::EXE_EXTENSION).metadata() else {
-        return Some(tr!(language, "{name} is missing", "{name} 不存在"));
+        return Some(tr_error!("{name} is missing", "{name} 不存在"));
     };
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&_metadata) & 0o111 == 0 {
-        return Some(tr!(language, "{name} is not executable", "{name} 不可执行"));
+        return Some(tr_error!("{name} is not executable", "{name} 不可执行"));
     }
     None
 }
@@ -141,35 +153,51 @@ fn status_line(context: &Context<'_>, files: &[SettingsFile]) -> Finding {
     let check = Check("status line");
     let claude_mod = context.current_or_latest().and_then(|session| session.state.live_mod());
     if claude_mod.is_some_and(|it| !it.has_status_line) {
-        return check.ok("the mod shows the bar");
+        return check.ok(tr_error!("the mod shows the bar", "由 mod 显示"));
     }
     let Some(file) = files.iter().find(|file| entries::status_command(&file.fields).is_some())
     else {
-        return check.note("it is not set up", RUN_SETUP);
+        return check.note(tr_error!("it is not set up", "尚未设置"), run_setup());
     };
     if let Some(words) = entries::our_words(&file.fields)
-        && let Some(fault) =
-            fault_of(&env.home.join(words[0].trim_start_matches("~/")), context.language)
+        && let Some(fault) = fault_of(&env.home.join(words[0].trim_start_matches("~/")))
     {
-        check.problem(fault, RUN_SETUP)
+        check.problem(fault, run_setup())
     } else if entries::has_our_status_line(&file.fields) {
-        check.ok("it is set up")
+        check.ok(tr_error!("it is set up", "已设置"))
     } else if file.path == settings::user_file(env) {
-        check.note("only your own is shown", RUN_SETUP)
+        check.note(tr_error!("only your own is shown", "只显示你自己的状态栏"), run_setup())
     } else {
-        let detail = format!("{} sets another one", file.path.display());
-        check.note(detail, "remove statusLine there to see ours")
+        let detail = tr_error!("{} sets another one", "{} 设置了另一个状态栏", file.path.display());
+        check.note(
+            detail,
+            tr_error!(
+                "remove statusLine there to see ours",
+                "删除其中的 statusLine 即可看到我们的状态栏"
+            ),
+        )
     }
+}
+
+fn run_setup() -> String {
+    tr_error!("run `handoff setup`", "运行 `handoff setup`").into()
 }
 
 fn permissions(files: &[SettingsFile]) -> Finding {
     let check = Check("permissions");
     let is_allowed = |rule| files.iter().any(|file| entries::allows(&file.fields, rule));
     match entries::ALLOW_RULES.iter().find(|rule| !is_allowed(rule)) {
-        Some(rule) => {
-            check.note(format!("{rule} is not allowed, so Claude Code will ask"), RUN_SETUP)
-        }
-        None => check.ok("the model may run the harmless subcommands"),
+        Some(rule) => check.note(
+            tr_error!(
+                "{rule} is not allowed, so Claude Code will ask",
+                "{rule} 未获允许，Claude Code 会先询问"
+            ),
+            run_setup(),
+        ),
+        None => check.ok(tr_error!(
+            "the model may run the harmless subcommands",
+            "模型可以运行无害的子命令"
+        )),
     }
 }
 
@@ -179,5 +207,8 @@ fn link(env: &Environment) -> Finding {
     if files::is_linked(env) && link.exists() {
         return check.ok(link.display().to_string());
     }
-    check.note(format!("{} does not lead to this program", link.display()), RUN_SETUP)
+    check.note(
+        tr_error!("{} does not lead to this program", "{} 没有指向本程序", link.display()),
+        run_setup(),
+    )
 }

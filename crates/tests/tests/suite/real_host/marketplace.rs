@@ -65,7 +65,7 @@ fn the_repository_leads_to_its_release_and_no_shell_stays_before_the_hooks() {
 
         let said = assert_first_session_works(&world);
         assert_has(&said, &[".local/bin/handoff", "handoff config writer off"]);
-        assert_lacks(&messages_at_a_start(&world), &["AUTO-HANDOFF] Linked", "purge --imported"]);
+        assert_lacks(&messages_at_a_start(&world), &["/handoff-setup", "purge --imported"]);
         for name in ["handoff", "handoff-hook"] {
             assert!(
                 fs::read(cached(&world).join("bin").join(name)).unwrap().starts_with(b"\x7fELF")
