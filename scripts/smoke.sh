@@ -112,9 +112,11 @@ done
 check "search of a past session" "cone ten" handoff search celadon
 check "search in Chinese" "十号锥" handoff search 青瓷釉
 
-say "Never push to main. Price the glazes." >/dev/null
+say "Never push to main. Never edit migrations/. Price the glazes." >/dev/null
 push='"tool_name":"Bash","tool_use_id":"toolu_1","tool_input":{"command":"git push origin main"}'
 check "the guard" '"deny"' hook pre-tool-use PreToolUse "$push"
+check "the guard at an edit" '"deny"' hook pre-tool-use PreToolUse \
+  "\"tool_name\":\"Write\",\"tool_input\":{\"file_path\":\"$(in_json "$project/migrations/1.sql")\",\"content\":\"\"}"
 [[ -z $(hook pre-tool-use PreToolUse "${push/push origin main/status}") ]] || fail "the guard stopped a harmless call"
 
 echo "price = 1" >src/price.py
@@ -131,7 +133,7 @@ restore() {
 }
 restore >"$scratch/restore"
 check "the rule in the restore" '[R1] #1 \"Never push to main.' cat "$scratch/restore"
-check "the changed file in the restore" "src/price.py" cat "$scratch/restore"
+check "the changed file in the restore" "price.py" cat "$scratch/restore"
 check "the conversation in the restore" "four coins a jar" cat "$scratch/restore"
 check "the status line" "%/70%" run "$plugin/bin/handoff-statusline" \
   <<<"{\"session_id\":\"$session\",\"cwd\":\"$(in_json "$project")\"}"
