@@ -2,7 +2,7 @@
 # On Debian for x86-64, builds the release for another system, and runs scripts/smoke.sh on it where
 # that can be done. It installs what it needs, and needs micromamba for a Rust with other targets.
 #
-#   other-systems.sh windows   builds with MinGW, and runs under Wine
+#   other-systems.sh windows   builds with MinGW, and runs under Wine, with the crates' own tests
 #   other-systems.sh arm       builds for Linux on Arm, and runs under qemu
 #   other-systems.sh macos     only links, for both processors
 #
@@ -42,9 +42,12 @@ windows() {
   pack $target
 
   export WINEPREFIX=$work/wine WINEDEBUG=-all
+  # Wine keeps the home folder in its prefix, so that is made anew.
+  wineserver --kill 2>/dev/null || true
+  rm -rf "$WINEPREFIX"
+  mkdir "$WINEPREFIX"
   # A server that stays keeps each call from starting Wine anew.
-  mkdir -p "$WINEPREFIX"
-  wineserver --persistent=60 || true
+  wineserver --persistent=60
   wineboot --init >/dev/null 2>&1
   # Wine 8 lacks this library, from which Rust takes its random numbers.
   x86_64-w64-mingw32-gcc -shared -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll" -x c - <<'C'
@@ -53,6 +56,9 @@ windows() {
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return RtlGenRandom(data, size); }
 C
   scripts/smoke.sh "$work/$target/auto-handoff" wine
+  # Wine gives a folder's last change as its creation, so the skipped test takes a folder for a new one.
+  CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine INSTA_WORKSPACE_ROOT="Z:$PWD" cargo test --locked -Zbuild-std --target $target \
+    --workspace --exclude handoff-tests --lib --bins --no-fail-fast -- --quiet --skip a_deleted_file_ends_its_memory </dev/null
 }
 
 arm() {
@@ -60,16 +66,17 @@ arm() {
   scripts/install-tools.sh qemu-aarch64:qemu-user aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu \
     /usr/aarch64-linux-gnu/lib/libc.so.6:libc6-dev-arm64-cross
   CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc pack $target
-  # An emulated program cannot start another Arm program, so the one that hooks start is a script.
+  # An emulated program cannot start another Arm program, so the one that hooks start becomes a script.
   local plugin=$work/$target/auto-handoff
   mkdir "$plugin/arm"
-  mv "$plugin"/bin/* "$plugin/arm"
-  for name in handoff handoff-hook handoff-statusline; do
-    # shellcheck disable=SC2016
-    printf '#!/bin/sh\nexec qemu-aarch64 "${0%%/*}/../arm/%s" "$@"\n' $name >"$plugin/bin/$name"
-    chmod +x "$plugin/bin/$name"
-  done
-  scripts/smoke.sh "$plugin"
+  mv "$plugin/bin/handoff" "$plugin/arm"
+  cat >"$plugin/bin/handoff" <<'SH'
+#!/bin/sh
+exec qemu-aarch64 "${0%/*}/../arm/handoff" "$@"
+SH
+  chmod +x "$plugin/bin/handoff"
+  # shellcheck disable=SC2016
+  scripts/smoke.sh "$plugin" sh -c '[ "$(head -c 2 "$0")" = "#!" ] && exec "$0" "$@"; exec qemu-aarch64 "$0" "$@"'
 }
 
 macos() {

@@ -135,6 +135,11 @@ restore >"$scratch/restore"
 check "the rule in the restore" '[R1] #1 \"Never push to main.' cat "$scratch/restore"
 check "the changed file in the restore" "price.py" cat "$scratch/restore"
 check "the conversation in the restore" "four coins a jar" cat "$scratch/restore"
+# Claude Code starts all the hooks of a restore at once, and each of them writes the session's state.
+hook pre-compact PreCompact '"trigger":"manual"' >/dev/null
+for part in "" $(seq 13); do hook "session-start $part" SessionStart '"source":"compact"' >/dev/null & done
+wait
+check "why a line is there" "Price the glazes." handoff why src/price.py:1
 check "the status line" "%/70%" run "$plugin/bin/handoff-statusline" \
   <<<"{\"session_id\":\"$session\",\"cwd\":\"$(in_json "$project")\"}"
 
@@ -143,6 +148,8 @@ check "the list of notes" "kiln.example" handoff notes
 session=5e551012-0000-4000-8000-000000000002
 transcript=$config/projects/smoke/$session.jsonl
 check "the memory at the next start" "kiln.example" hook session-start SessionStart '"source":"startup"'
+check "forgetting" "Forgot" handoff forget "staging kiln.example"
+! grep -rqF kiln.example "$config" || fail "a forgotten memory is still stored"
 check "a handoff" "glazes" handoff save glazes
 check "a task" "Export" handoff task new "Export firings"
 check "the board" "Export firings" handoff board

@@ -224,7 +224,7 @@ fn find_in_opening<T>(transcript: &Path, look: impl Fn(Value) -> Option<T>) -> O
 
 /// Makes up a session id for a transcript that states none.
 fn id_of_path(transcript: &Path) -> String {
-    let path = transcript.canonicalize().unwrap_or_default();
+    let path = dunce::canonicalize(transcript).unwrap_or_default();
     format!("{:016x}", text::fingerprint(path.as_os_str().as_encoded_bytes()))
 }
 

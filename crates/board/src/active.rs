@@ -182,5 +182,5 @@ pub fn file_of(project: &Path, task: &Task) -> PathBuf {
 }
 
 fn folder(project: &Path) -> PathBuf {
-    project.canonicalize().unwrap_or_else(|_| project.to_owned()).join(FOLDER)
+    dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned()).join(FOLDER)
 }

@@ -103,7 +103,7 @@ pub fn unread(unread_count: usize, errors: &[String], language: Language) -> Vec
         lines.push(tr!(
             language,
             "Other agents' sessions whose latest part was not searched: {total}. `handoff search` in your own terminal reads them.",
-            "其他代理有 {total} 个会话的最新内容未被搜索。在你自己的终端运行 `handoff search` 即可读取。"
+            "其他智能体有 {total} 个会话的最新内容未被搜索。在你自己的终端运行 `handoff search` 即可读取。"
         ));
     }
     lines
@@ -187,7 +187,7 @@ fn who(hit: &Hit, language: Language) -> String {
         ("session" | "timeline", Some("user")) => ("user", "用户"),
         ("session", _) => ("assistant", "助手"),
         ("rewound", _) => ("user, rewound", "用户（已回退）"),
-        ("report", _) => ("subagent", "子代理"),
+        ("report", _) => ("subagent", "子智能体"),
         ("error", _) => ("error", "报错"),
         ("fix", _) => ("fix", "修复"),
         ("summary", _) => ("summary", "摘要"),

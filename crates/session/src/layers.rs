@@ -179,8 +179,8 @@ pub fn is_layer_file(file: &Path) -> bool {
 /// A clone or a checkout may have made the folder a link.
 pub fn ensure_inside(folder: &Path) -> Result<()> {
     let project = folder.parent().unwrap_or(folder);
-    let is_inside =
-        !folder.is_symlink() || folder.canonicalize()?.starts_with(project.canonicalize()?);
+    let is_inside = !folder.is_symlink()
+        || dunce::canonicalize(folder)?.starts_with(dunce::canonicalize(project)?);
     ensure!(
         is_inside,
         tr_error!(

@@ -35,7 +35,7 @@ impl World {
     #[expect(clippy::new_without_default, reason = "it creates folders")]
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
         let (home, project, scratch) = (root.join("my 家"), root.join("my 项目"), root.join("tmp"));
         let config = home.join("claude 配置");
         for folder in [&config, &project, &scratch, &root.join("bin")] {

@@ -75,7 +75,8 @@ pub fn as_rule(env: &Environment, memory: &Memory, project: &Path) -> Result<Pat
     };
     let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(project);
     ensure!(
-        memory.project.is_none() || nearest.canonicalize()?.starts_with(project.canonicalize()?),
+        memory.project.is_none()
+            || dunce::canonicalize(nearest)?.starts_with(dunce::canonicalize(project)?),
         tr_error!(
             "{} links out of the project; make it a folder",
             "{} 链接到了项目之外；请把它换成普通目录",

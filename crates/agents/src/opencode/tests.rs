@@ -219,10 +219,12 @@ fn the_database_is_left_as_it_is_whether_open_killed_or_closed() {
         assert_eq!(said(&home.record(&database.join("ses_a"))), ["I am ses_a"]);
         assert!(files_beside(database) == before);
     };
+    // Both marks mean something in a URI, and Windows allows no question mark in a name.
+    let killed = if cfg!(windows) { "killed 50%" } else { "killed 50%?" };
     for (file, content) in files_beside(&database) {
-        home.write(&format!("killed 50%?/{}", file.file_name().unwrap().display()), content);
+        home.write(&format!("{killed}/{}", file.file_name().unwrap().display()), content);
     }
-    read(&home.env.home.join("killed 50%?/opencode.db"));
+    read(&home.env.home.join(killed).join("opencode.db"));
     // Connections of one process share the log's index, so only the answer can be checked here.
     assert_eq!(said(&home.record(&database.join("ses_a"))), ["I am ses_a"]);
     drop(connection);

@@ -168,7 +168,7 @@ mod tests {
 
     fn folders(names: &[&str]) -> (tempfile::TempDir, PathBuf) {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
         names.iter().for_each(|name| fs::create_dir_all(root.join("disk").join(name)).unwrap());
         symlink("disk", root.join("link")).unwrap();
         (folder, root)

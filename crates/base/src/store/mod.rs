@@ -10,6 +10,7 @@ pub mod versioned;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
@@ -21,6 +22,8 @@ pub use lock::Lock;
 
 /// With this name, a leftover beside layers in a project is hidden from git as they are.
 const TEMP_PREFIX: &str = "auto-handoff-tmp-";
+const RENAME_TIMEOUT: Duration = Duration::from_millis(500);
+const RENAME_PAUSE: Duration = Duration::from_millis(2);
 
 /// Returns the file's content, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -118,7 +121,7 @@ pub fn replace_with(
 /// Replaces a file that belongs to the user, keeping its symlink and mode, and syncs it to disk.
 pub fn replace_users_file(path: &Path, content: &[u8]) -> Result<()> {
     let target =
-        fs::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
+        dunce::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
             (Ok(dangling), Some(folder)) => folder.join(dangling),
             _ => path.to_owned(),
         });
@@ -141,10 +144,23 @@ fn write_atomically(
             .tempfile_in(path.parent().unwrap_or(path))?;
         sibling.write_all(content)?;
         finish(sibling.as_file())?;
-        sibling.persist(path)?;
-        Ok(())
+        let (_, sibling) = sibling.keep()?;
+        rename_over(&sibling, path).inspect_err(|_| _ = fs::remove_file(&sibling))
     };
     write().with_context(|| tr_error!("cannot write {}", "无法写入 {}", path.display()))
+}
+
+/// Windows may refuse to replace a file while another hook or a virus scanner reads it.
+fn rename_over(from: &Path, to: &Path) -> io::Result<()> {
+    let deadline = Instant::now() + RENAME_TIMEOUT;
+    loop {
+        match fs::rename(from, to) {
+            Err(_) if cfg!(windows) && Instant::now() < deadline => {
+                std::thread::sleep(RENAME_PAUSE)
+            }
+            result => return result,
+        }
+    }
 }
 
 /// Writes a new file, adding a number to its name if that is taken, and syncs it to disk.

@@ -64,7 +64,7 @@ pub fn is_denied(env: &Environment, project: &Path) -> Result<bool> {
 }
 
 fn state_dir(env: &Environment, project: &Path) -> PathBuf {
-    let real = project.canonicalize().unwrap_or_else(|_| project.to_owned());
+    let real = dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned());
     let hash = text::fingerprint(real.as_os_str().as_encoded_bytes());
     env.data_dir().join("boards").join(format!("{hash:016x}"))
 }

@@ -76,13 +76,13 @@ pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Res
         lines.push(tr!(
             language,
             "A session that no hook follows stays in its agent's own history. It is read again only if you name it or import it.",
-            "没有钩子跟踪的会话仍留在其代理自己的历史中；只有你指名或导入时才会再次读取。"
+            "没有钩子跟踪的会话仍留在其智能体自己的历史中；只有你指名或导入时才会再次读取。"
         ));
     }
     writeln!(out, "{}", lines.join("\n"))?;
     noted.context(tr_error!(
         "a later search may read them again from their agents' histories",
-        "以后的搜索可能会从各代理的历史中再次读取它们"
+        "以后的搜索可能会从各智能体的历史中再次读取它们"
     ))
 }
 

@@ -34,17 +34,17 @@ pub fn program(env: &Environment, name: &str) -> PathBuf {
 }
 
 pub fn link(env: &Environment) -> PathBuf {
-    env.home.join(format!(".local/bin/handoff{EXE_SUFFIX}"))
+    env.home.join(".local").join("bin").join(format!("handoff{EXE_SUFFIX}"))
 }
 
 fn own_program() -> Result<PathBuf> {
     std::env::current_exe()
-        .and_then(fs::canonicalize)
+        .and_then(dunce::canonicalize)
         .context(tr_error!("cannot find this program", "找不到本程序"))
 }
 
 pub fn runs_from(plugin: &Path) -> bool {
-    let own = own_program().ok().zip(fs::canonicalize(plugin).ok());
+    let own = own_program().ok().zip(dunce::canonicalize(plugin).ok());
     own.is_some_and(|(program, plugin)| program.starts_with(plugin))
 }
 

@@ -40,7 +40,7 @@ impl EventSource for DecodedOnce {
         take: &mut dyn FnMut(Block) -> bool,
     ) -> io::Result<()> {
         // A session in a database has no file of its own whose stamp could be compared.
-        let Ok(path) = transcript.canonicalize() else {
+        let Ok(path) = dunce::canonicalize(transcript) else {
             return self.source.read(transcript, bytes, take);
         };
         let file = Stamp::of_file(&path).with(path.as_os_str().as_encoded_bytes());

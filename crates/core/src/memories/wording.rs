@@ -76,7 +76,7 @@ pub fn effect(effect: &Effect, now: Timestamp, language: Language) -> String {
             tr!(
                 language,
                 "🗑️ Forgot {kind} {id}\nIt is gone from the store, its backups and the records of sessions. The agent's own transcripts, and the history on a remote of `handoff sync`, are not changed.",
-                "🗑️ 已忘记 {kind} {id}\n它已从记忆库、备份和会话记录中删除。代理自己的对话文件和 `handoff sync` 远端的历史不会改动。"
+                "🗑️ 已忘记 {kind} {id}\n它已从记忆库、备份和会话记录中删除。智能体自己的对话文件和 `handoff sync` 远端的历史不会改动。"
             )
         }
         Effect::Undone(changes) => wording::undone(changes, language),

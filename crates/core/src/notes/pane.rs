@@ -47,8 +47,11 @@ impl Pane {
         known.sort_by_key(|item| item.scope as u8);
         let items = Vec::from_iter(known.into_iter().map(item));
         let count = items.len();
-        let title =
-            tr!(language, "What the agent knows here ({count})", "代理在这里知道的内容（{count}）");
+        let title = tr!(
+            language,
+            "What the agent knows here ({count})",
+            "智能体在这里知道的内容（{count}）"
+        );
         let labels = Labels {
             drop: language.pick("drop", "删除"),
             edit: language.pick("edit", "修改"),

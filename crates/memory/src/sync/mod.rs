@@ -54,8 +54,7 @@ pub fn run(env: &Environment, remote: Option<&str>) -> Result<Synced> {
         )
     })?;
     // Git runs in the store, where a relative path would mean another folder.
-    let remote =
-        Path::new(&remote).canonicalize().map_or(remote, |path| path.display().to_string());
+    let remote = dunce::canonicalize(&remote).map_or(remote, |path| path.display().to_string());
     state.remote = Some(remote.clone());
     let mut synced = Synced::default();
     let mut may_be_sha256 = false;

@@ -137,7 +137,7 @@ fn added_text_is_judged_line_by_line_however_it_is_written() {
 #[test]
 fn text_that_was_there_before_is_no_breach() {
     let folder = tempfile::tempdir().unwrap();
-    let project = folder.path().canonicalize().unwrap();
+    let project = dunce::canonicalize(folder.path()).unwrap();
     std::fs::write(project.join("a.md"), "old  \nsize = 1\n").unwrap();
     let check: Check = serde_json::from_value(json!({ "on": "edit", "text": " $" })).unwrap();
     let site = Site::new(&project, &project, &project, Facts::Live);

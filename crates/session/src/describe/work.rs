@@ -141,7 +141,7 @@ impl Describer<'_> {
             MadeKind::Tag => language.pick("Tag", "标签"),
             MadeKind::Release => language.pick("Release", "发布版本"),
             MadeKind::Worktree => language.pick("Worktree", "工作树"),
-            MadeKind::Subagent => language.pick("Background subagent", "后台子代理"),
+            MadeKind::Subagent => language.pick("Background subagent", "后台子智能体"),
         };
         // A number has no `#`, since `#12` would read as the user's twelfth message.
         let name = match made.kind {

@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::io::{Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use handoff_base::{Timestamp, store, tr_error};
@@ -35,7 +36,8 @@ impl Forgotten {
                 file.seek(SeekFrom::Start(span.start as u64))?;
                 file.write_all(&vec![b'*'; span.len()])?;
             }
-            file.set_modified(modified)
+            // Only on Unix does a cache see a change that leaves both the size and the time alone.
+            file.set_modified(modified + Duration::from_micros(u64::from(!cfg!(unix))))
         };
         write().with_context(|| tr_error!("cannot write {}", "无法写入 {}", path.display()))?;
         Ok(true)

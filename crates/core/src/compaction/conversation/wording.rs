@@ -130,7 +130,7 @@ impl History<'_> {
             }
             TurnKind::Reply(agent) => handoff_agents::named(agent).title().to_owned(),
             TurnKind::Plan => tr!(language, "plan (approved by the user)", "计划（用户已批准）"),
-            TurnKind::Report => tr!(language, "subagent", "子代理"),
+            TurnKind::Report => tr!(language, "subagent", "子智能体"),
             TurnKind::Call(_) | TurnKind::Unread => tr!(language, "call", "调用"),
         };
         let earlier = language.pick(" (earlier session)", "（之前的会话）");

@@ -178,11 +178,10 @@ pub fn add_notes(
 fn create_folder(project: &Path) -> Result<PathBuf> {
     let folder = folder(project);
     let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(project);
-    let root = project
-        .canonicalize()
+    let root = dunce::canonicalize(project)
         .with_context(|| tr_error!("cannot find {}", "找不到 {}", project.display()))?;
     ensure!(
-        nearest.canonicalize()?.starts_with(root),
+        dunce::canonicalize(nearest)?.starts_with(root),
         tr_error!(
             "{} links out of the project; make it a folder",
             "{} 链接到了项目之外；请把它换成普通目录",

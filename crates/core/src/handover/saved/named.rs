@@ -162,7 +162,7 @@ impl<'a> StateFinder<'a, '_> {
     }
 
     fn open_named(&self, listed: Listed, path: &Path) -> Result<SavedState<'a>> {
-        let real = |path: &Path| path.canonicalize().ok();
+        let real = |path: &Path| dunce::canonicalize(path).ok();
         // Its record has what the transcript lacks, such as notes. A copy may hold anything.
         let own = Session::find(self.env, &listed.id).ok().flatten().filter(|session| {
             !session.state.is_imported

@@ -30,7 +30,7 @@ pub struct Document {
 impl Document {
     pub fn read(path: &Path) -> Result<Self> {
         let shown = path.display();
-        let real = path.canonicalize().with_context(|| {
+        let real = dunce::canonicalize(path).with_context(|| {
             tr_error!(
                 "cannot find {shown}; `handoff resume` alone lists the choices",
                 "找不到 {shown}；不带参数运行 `handoff resume` 可列出可选项"

@@ -49,7 +49,16 @@ fn the_marketplace_that_a_release_makes_works_at_the_first_start() {
     isolated(|| {
         let world = new_user();
         released_clone(&world);
-        add_and_install(&world, &world.root.join("dist/marketplace"));
+        let marketplace = world.root.join("dist/marketplace");
+        world
+            .claude(&[
+                "plugin",
+                "install",
+                "auto-handoff",
+                "--marketplace",
+                marketplace.to_str().unwrap(),
+            ])
+            .ok();
         assert_first_session_works(&world);
     });
 }
