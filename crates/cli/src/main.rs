@@ -27,10 +27,6 @@ const SLASH_TIMEOUT: Duration = Duration::from_secs(18);
 /// These subcommands store their arguments.
 const STORING_VERBS: [&str; 7] = ["remember", "edit", "resolve", "task", "notes", "rules", "save"];
 
-/// An import spends a fifth of its time in the system's allocator, and a tenth in this one.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     if handoff_hooks::programs::serve_if_named() {
         return ExitCode::SUCCESS;
