@@ -82,6 +82,24 @@ SH
 macos() {
   [[ -e $work/zig/bin/cargo-zigbuild ]] || { python3 -m venv "$work/zig" && "$work/zig/bin/pip" install --quiet cargo-zigbuild ziglang; }
   PATH=$work/zig/bin:$PATH
+  # Only Apple's SDK has these two frameworks, so the linker is given a list of what is used of them.
+  local used=_CFRelease,_CFStringGetBytes,_CFStringGetCStringPtr,_CFStringGetLength
+  used+=,_CFTimeZoneCopySystem,_CFTimeZoneGetName,_CFTimeZoneResetSystem
+  for name in CoreFoundation IOKit; do
+    mkdir -p "$work/frameworks/$name.framework"
+    cat >"$work/frameworks/$name.framework/$name.tbd" <<TBD
+--- !tapi-tbd
+tbd-version: 4
+targets: [ x86_64-macos, arm64-macos ]
+install-name: '/System/Library/Frameworks/$name.framework/Versions/A/$name'
+exports:
+  - targets: [ x86_64-macos, arm64-macos ]
+    symbols: [ ${used//,/, } ]
+...
+TBD
+    used=_IOServiceMatching
+  done
+  export RUSTFLAGS="-L framework=$work/frameworks"
   for target in aarch64-apple-darwin x86_64-apple-darwin; do
     AUTO_HANDOFF_BUILD="cargo zigbuild" pack $target
   done
