@@ -56,6 +56,12 @@ pub fn switch(config: &mut Config, project: &Path, is_on: bool) -> Result<()> {
     Ok(())
 }
 
+/// Returns whether a part of the project's repository was ever turned off. The repository still
+/// knows that after our settings have been deleted.
+pub fn was_ever_off(project: &Path) -> bool {
+    !former_tops(project).is_empty()
+}
+
 /// Returns where the repository's worktrees were when a part of it was turned off.
 fn former_tops(project: &Path) -> Vec<PathBuf> {
     let marked = git::common_dir(project)

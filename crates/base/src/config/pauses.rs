@@ -2,15 +2,15 @@
 //!
 //! A transcript has what was said then too, and is read again once recording is back on.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Config, opt_out};
-use crate::store::problems;
 use crate::store::versioned::{self, Versioned};
+use crate::store::{self, problems};
 use crate::{Environment, Timestamp};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -36,6 +36,15 @@ pub fn of(env: &Environment, project: &Path) -> Vec<RangeInclusive<Timestamp>> {
         pause.project.is_none() || opt_out::entry_for(pause.project.as_slice(), project).is_some()
     });
     pauses.iter().filter_map(|pause| Some(pause.from..=pause.until?)).collect()
+}
+
+/// Releases before 0.3.0 kept no pauses. Any of theirs lies between their first use and the last
+/// change of the settings.
+pub fn unknown(env: &Environment) -> Option<Range<Timestamp>> {
+    if path(env).exists() {
+        return None;
+    }
+    Some(store::created(&env.data_dir())?..store::modified(&super::file::path(env))?)
 }
 
 /// `last_change` is when the settings were written before. It stands for the start of a pause that

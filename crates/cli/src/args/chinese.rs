@@ -21,7 +21,7 @@ const DESCRIPTIONS: &[(&str, &str)] = &[
         "Show how full the latest session's context is, and what its record holds",
         "查看最近会话的上下文用量，以及它的记录里有什么",
     ),
-    ("Show or change the settings", "查看或修改设置"),
+    ("Show or change the settings, or turn recording off", "查看或修改设置，或关闭记录"),
     (
         "Choose when the record is saved: ahead of a compaction (auto), or only at it (manual)",
         "选择何时保存记录：压缩前提前保存（auto），或只在压缩时保存（manual）",
@@ -79,8 +79,8 @@ const DESCRIPTIONS: &[(&str, &str)] = &[
         "项目目录，供不在该目录启动服务器的客户端使用",
     ),
     (
-        "Remove all that is stored of one session, or of the project's sessions",
-        "删除为某个会话或本项目所有会话保存的全部内容",
+        "Delete the record of one session, or of the project's. Memories, handoffs and tasks stay",
+        "删除某个会话或本项目所有会话的记录。记忆、交接文档和任务保留",
     ),
     (
         "Let a value that only looks like a secret be synced or sent to GitHub",
@@ -174,8 +174,8 @@ const DESCRIPTIONS: &[(&str, &str)] = &[
         "列出更多丢掉的内容，并显示每次恢复的原文",
     ),
     (
-        "Any agent's transcript or export. The default is this project's latest",
-        "任何智能体的对话记录或导出文件。默认是本项目最近的一份",
+        "A session's id, or any agent's transcript or export. The default is this project's latest",
+        "会话的编号，或任何智能体的对话记录或导出文件。默认是本项目最近的一份",
     ),
     (
         "Where to write the page, or - to print it. The default is report.html, beside the settings",

@@ -84,7 +84,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Show or change the settings
+    /// Show or change the settings, or turn recording off
     #[command(after_help = crate::commands::config::EXAMPLES)]
     Config(Config),
     /// Choose when the record is saved: ahead of a compaction (auto), or only at it (manual)
@@ -144,7 +144,7 @@ pub enum Command {
         #[arg(long, value_name = "FOLDER")]
         project: Option<PathBuf>,
     },
-    /// Remove all that is stored of one session, or of the project's sessions
+    /// Delete the record of one session, or of the project's. Memories, handoffs and tasks stay
     Purge(Purge),
     /// Let a value that only looks like a secret be synced or sent to GitHub
     Allow {
@@ -333,7 +333,7 @@ pub struct Audit {
 
 #[derive(clap::Args)]
 pub struct Report {
-    /// Any agent's transcript or export. The default is this project's latest
+    /// A session's id, or any agent's transcript or export. The default is this project's latest
     pub transcript: Option<PathBuf>,
     /// Where to write the page, or - to print it. The default is report.html, beside the settings
     #[arg(long, short, value_name = "FILE")]

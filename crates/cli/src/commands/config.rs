@@ -140,8 +140,8 @@ fn retention(retention: Retention, language: Language) -> String {
         ),
         (Some(days), None) => tr!(
             language,
-            "{days} (days until an unused record's Markdown and log files are removed; the conversation stays)",
-            "{days}（闲置这么多天后删除记录的 Markdown 和日志文件；对话保留）"
+            "default (an unused record's Markdown and log files are removed after {days} days; the conversation stays)",
+            "default（闲置 {days} 天后删除记录的 Markdown 和日志文件；对话保留）"
         ),
         (None, None) => tr!(language, "0 (nothing expires)", "0（永不过期）"),
     }

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result};
 use handoff_agents::catalog::{Agents, Listed};
+use handoff_base::config::Config;
 use handoff_base::project::Repository;
 use handoff_base::{store, tr, tr_error};
 use handoff_core::sessions::history::History;
@@ -16,6 +17,8 @@ use handoff_session::{Session, layers, relocation, trip};
 
 use crate::args::Purge;
 use crate::context::Context;
+
+const MAX_LISTED_SESSIONS: usize = 3;
 
 #[derive(Default)]
 struct Selection<'a> {
@@ -56,7 +59,9 @@ pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Res
     super::tidy::after_removal(env);
 
     let language = context.language;
-    let files = removed.iter().map(|file| file.display());
+    // Past a few sessions, a list of their files would only hide what follows it.
+    let listed_files = if stored.len() > MAX_LISTED_SESSIONS { &[] } else { &removed[..] };
+    let files = listed_files.iter().map(|file| file.display());
     let mut lines =
         Vec::from_iter(files.map(|file| tr!(language, "Removed {file}", "已删除 {file}")));
     lines.push(match stored.len() + usize::from(damaged.is_some()) {
@@ -65,7 +70,8 @@ pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Res
         }
         count => tr!(language, "Sessions purged: {count}.", "已清除 {count} 个会话。"),
     });
-    if stored.iter().any(|session| !session.state.is_imported) {
+    let config = Config::load(env).unwrap_or_default();
+    if stored.iter().any(|it| !it.state.is_imported && config.is_on_in(&it.state.project)) {
         lines.push(tr!(
             language,
             "A session that goes on is recorded from now on, unless you run `handoff config off --project`.",
@@ -75,8 +81,15 @@ pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Res
     if !listed.is_empty() || stored.iter().any(|session| session.state.is_imported) {
         lines.push(tr!(
             language,
-            "A session that no hook follows stays in its agent's own history. It is read again only if you name it or import it.",
-            "没有钩子跟踪的会话仍留在其智能体自己的历史中；只有你指名或导入时才会再次读取。"
+            "Your agents' own transcripts stay. One is read again only if you name it, or run `handoff audit --import`.",
+            "智能体自己的对话记录仍然保留；只有你指名，或运行 `handoff audit --import` 时才会再次读取。"
+        ));
+    }
+    if arguments.project {
+        lines.push(tr!(
+            language,
+            "Kept rules and memories stay: `handoff notes` lists them, and `handoff forget` deletes one. So do the handoffs in .claude/handoffs/ and the tasks in .working-memory/.",
+            "长期规则和记忆仍然保留：用 `handoff notes` 查看，用 `handoff forget` 删除。.claude/handoffs/ 中的交接文档和 .working-memory/ 中的任务也保留。"
         ));
     }
     writeln!(out, "{}", lines.join("\n"))?;

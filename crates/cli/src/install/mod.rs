@@ -136,7 +136,7 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
     }
     let projects = sessions.into_iter().map(|session| session.state.project);
     let projects = projects.chain([context.project.clone()]).collect();
-    Ok(writeln!(out, "{}", remains::describe(env, &projects, language))?)
+    Ok(writeln!(out, "{}", remains::describe(env, &projects, settings.backup_path(), language))?)
 }
 
 /// A second run must not replace the backup with settings that already have our entries.

@@ -5,15 +5,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use handoff_base::text::Language;
-use handoff_base::{Environment, tr};
+use handoff_base::{Environment, git, tr};
 use handoff_session::layers;
 
 use super::registry;
 
-/// `projects` are the folders that sessions were held in.
+/// `projects` are the folders that sessions were held in, and `backup` is of the user's settings.
 pub(super) fn describe(
     env: &Environment,
     projects: &BTreeSet<PathBuf>,
+    backup: PathBuf,
     language: Language,
 ) -> String {
     let in_projects =
@@ -21,12 +22,19 @@ pub(super) fn describe(
     let mut records = vec![env.data_dir()];
     records
         .extend(projects.iter().flat_map(|project| layers::files_in(project).unwrap_or_default()));
+    let git_folders = BTreeSet::from_iter(projects.iter().filter_map(|it| git::common_dir(it)));
+    let in_git = git_folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let mut marks = Vec::from_iter(in_git.map(|entry| entry.path()));
+    marks.retain(|path| {
+        path.file_name().is_some_and(|it| it.to_string_lossy().starts_with("auto-handoff-"))
+    });
+    marks.sort();
     let kinds = [
         (
             tr!(
                 language,
-                "The records of your sessions, and the plugin's settings",
-                "会话记录和插件的设置"
+                "The records of your sessions, and the plugin's settings. Without them, a later install imports purged sessions again",
+                "会话记录和插件的设置。删除后，再次安装时会重新导入已清除的会话"
             ),
             records,
         ),
@@ -40,6 +48,15 @@ pub(super) fn describe(
             tr!(language, "Claude Code's copy of the plugin", "Claude Code 缓存的插件副本"),
             vec![registry::cache(env)],
         ),
+        (
+            tr!(
+                language,
+                "The ids of your repositories, and which of them you turned off",
+                "各仓库的标识，以及你在哪些仓库里关闭过记录"
+            ),
+            marks,
+        ),
+        (tr!(language, "Your settings from before the install", "安装之前的设置"), vec![backup]),
     ];
     let mut lines = Vec::new();
     for (kind, mut paths) in kinds {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use handoff_agents::catalog;
-use handoff_base::config::Config;
+use handoff_base::config::{Config, opt_out, pauses};
 use handoff_base::store::{Lock, problems};
 use handoff_base::text::Language;
 use handoff_base::{Environment, process, tr_error};
@@ -48,7 +48,10 @@ pub fn run(
     {
         let project = project.unwrap_or_default();
         let is_here = project.starts_with(here);
-        if *allowed.entry(project).or_insert_with_key(|project| runs_in(project)) {
+        if *allowed
+            .entry(project)
+            .or_insert_with_key(|project| runs_in(project) && !opt_out::was_ever_off(project))
+        {
             transcripts.push((is_here, transcript));
         }
     }
@@ -106,6 +109,7 @@ pub(super) fn unknown_transcripts(env: &Environment, current: &str) -> Result<Ve
     let known = HashSet::<String>::from_iter(list::ids(env));
     let purged = Purged::load(env)?;
     let retention = Retention::of(env, &Config::load(env)?);
+    let maybe_off = pauses::unknown(env).unwrap_or_default();
     let mut transcripts = Vec::new();
     for host in handoff_agents::ALL {
         for transcript in host.transcripts(env, None) {
@@ -114,7 +118,7 @@ pub(super) fn unknown_transcripts(env: &Environment, current: &str) -> Result<Ve
                 continue;
             }
             let changed = host.last_changed(&transcript).unwrap_or(env.now);
-            if !retention.ends_session(env, changed) {
+            if !retention.ends_session(env, changed) && !maybe_off.contains(&changed) {
                 transcripts.push((changed, transcript));
             }
         }

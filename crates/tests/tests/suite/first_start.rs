@@ -1,6 +1,7 @@
 //! The import of past sessions that the first start begins.
 
 use std::fs::File;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use handoff_tests::simulated::Simulated;
@@ -29,6 +30,10 @@ fn first_session(world: &World) -> String {
     let at_start = start(&claude);
     world.wait_for_import();
     at_start + &claude.say("Hello.")
+}
+
+fn set_time(file: &Path, time: SystemTime) {
+    File::options().append(true).open(file).unwrap().set_modified(time).unwrap();
 }
 
 fn has_record(world: &World, number: usize) -> bool {
@@ -69,8 +74,7 @@ fn what_was_turned_off_purged_or_is_past_the_retention_is_left_out() {
     let old = past_session(&world, &id(3), PROJECT, "Expired");
     past_session(&world, &id(4), "off", "Turned off");
     past_session(&world, &id(5), "disabled", "Disabled in Claude Code");
-    let last_year = SystemTime::now() - Duration::from_secs(365 * 86_400);
-    File::options().append(true).open(old).unwrap().set_modified(last_year).unwrap();
+    set_time(&old, SystemTime::now() - Duration::from_secs(365 * 86_400));
     world.handoff(&["purge", &id(2)]).ok();
     world.handoff(&["config", "retention", "30"]).ok();
     world.write(world.root.join("off/README"), "");
@@ -89,6 +93,32 @@ fn what_was_turned_off_purged_or_is_past_the_retention_is_left_out() {
         [1, 2, 3, 4, 5].map(|number| has_record(&world, number)),
         [true, false, false, false, false]
     );
+}
+
+#[test]
+fn a_repository_stays_out_after_the_settings_that_turned_it_off_are_deleted() {
+    let world = World::new().in_git().with_first_import();
+    world.handoff(&["config", "off", "--project"]).ok();
+    past_session(&world, &id(1), PROJECT, "Said while it was off");
+    past_session(&world, &id(2), "other", "Wanted");
+    std::fs::remove_dir_all(world.data()).unwrap();
+    first_session(&world);
+    assert_eq!([1, 2].map(|number| has_record(&world, number)), [false, true]);
+}
+
+#[test]
+fn a_session_that_an_older_release_may_have_been_off_for_is_left_out() {
+    let world = World::new().with_first_import();
+    let settings = world.write(world.data().join("config.json"), r#"{"enabled": true}"#);
+    let hour = Duration::from_secs(3_600);
+    set_time(
+        &past_session(&world, &id(1), PROJECT, "Before the install"),
+        SystemTime::now() - hour,
+    );
+    set_time(&past_session(&world, &id(2), PROJECT, "While it was off"), SystemTime::now() + hour);
+    set_time(&settings, SystemTime::now() + 2 * hour);
+    first_session(&world);
+    assert_eq!([1, 2].map(|number| has_record(&world, number)), [true, false]);
 }
 
 #[test]

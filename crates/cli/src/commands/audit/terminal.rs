@@ -141,8 +141,8 @@ pub fn closing(
         ),
         None => tr!(
             language,
-            "Nothing was changed. --import makes these sessions searchable.",
-            "没有改动任何文件。加 --import 可让这些会话能被搜索。"
+            "Nothing was changed. --import makes any of these searchable that is not yet.",
+            "没有改动任何文件。加 --import 可让其中还不能搜索的会话能被搜索。"
         ),
     });
     lines.join("\n")

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use askama::Template;
 use handoff_base::{Environment, store, tr, tr_error};
+use handoff_core::sessions::history::History;
 
 use self::page::Page;
 use super::demo;
@@ -29,6 +30,7 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
             Ok(Page::of(staged, transcript)?.marked_as_demo().render()?)
         })?,
         Some(transcript) => {
+            let transcript = &named_transcript(context, transcript);
             let mut own = Context::new(context.env, Caller::Program)?;
             let project = handoff_agents::of_transcript(transcript).project_of(transcript);
             own.project = project.filter(|project| project.is_dir()).unwrap_or(own.project);
@@ -57,6 +59,13 @@ pub fn run(context: &Context<'_>, arguments: &Report, out: &mut dyn Write) -> Re
         })?;
     }
     Ok(())
+}
+
+/// A name that is no file may be a session's id.
+fn named_transcript(context: &Context<'_>, name: &Path) -> PathBuf {
+    let listed = || History::new(context.env, &context.project).ok()?.with_id(name.to_str()?).ok();
+    let by_id = if name.exists() { None } else { listed() };
+    by_id.map_or_else(|| name.to_owned(), |listed| listed.transcript)
 }
 
 /// Refuses to replace another kind of file, so that a typo cannot cost a transcript or a note.

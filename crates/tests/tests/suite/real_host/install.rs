@@ -175,7 +175,7 @@ fn a_release_archive_needs_no_rust_and_can_be_deleted() {
         let left = files_below(&world.home).into_iter().chain(files_below(&world.project));
         let is_ours = |file: &PathBuf| {
             let path = file.to_str().unwrap();
-            ["/auto-handoff/", ".claude-memories", ".working-memory"]
+            ["/auto-handoff/", ".git/auto-handoff", ".claude-memories", ".working-memory"]
                 .iter()
                 .any(|it| path.contains(it))
         };
