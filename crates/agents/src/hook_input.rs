@@ -177,6 +177,8 @@ pub enum HookEvent {
     CompactedAlone,
     /// The session is resumed, and may have been compacted since it last took text.
     SessionResumed,
+    /// A session goes on in a new process with its whole context, so it is owed nothing.
+    SessionReopened,
     StatusWanted,
 }
 

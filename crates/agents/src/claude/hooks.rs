@@ -247,7 +247,7 @@ impl HookInput for Input<'_> {
                 Some("startup") => HookEvent::SessionBegan { follows_clear: false },
                 Some("clear") => HookEvent::SessionBegan { follows_clear: true },
                 Some("fork") => HookEvent::SessionForked,
-                // A resumed session has its whole context.
+                Some("resume") => HookEvent::SessionReopened,
                 _ => return Ok(None),
             },
             Hook::UserPromptSubmit => {

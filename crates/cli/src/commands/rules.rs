@@ -74,6 +74,13 @@ pub fn run(context: &Context<'_>, arguments: &Rules, out: &mut dyn Write) -> Res
         Caller::CommandLine => rules.with_checks(kept, &|words| announce(words, language))?,
         Caller::Hook | Caller::Program => (kept, None),
     };
+    let failure = failure.map(|why| {
+        tr!(
+            language,
+            "It holds as shown above, but no model has written more checks for it. {why}",
+            "规则已按上面所示生效，只是模型还没有为它写更多检查。{why}"
+        )
+    });
     print(&kept, &with_line(wording::kept(&kept, language), failure), is_json, out)
 }
 

@@ -130,6 +130,7 @@ fn respond(env: &Environment, input: &dyn HookInput) -> Result<Response> {
             upkeep::run(env, input, &config, &project);
             response.map(with_first_start)
         }
+        HookEvent::SessionReopened => Ok(with_first_start(Response::default())),
         HookEvent::SessionForked => start::forked(&mut call()?),
         HookEvent::PromptSubmitted(prompt) => activity::prompt_submitted(&mut call()?, prompt),
         HookEvent::CallIntended { intent, folder } => {

@@ -61,6 +61,16 @@ fn past_sessions_become_searchable_and_the_user_is_told_once_what_they_dropped()
 }
 
 #[test]
+fn a_resume_is_a_first_start_too() {
+    let world = World::new().with_first_import();
+    past_session(&world, &id(1), PROJECT, "Price the celadon glaze");
+    let told = Simulated::new(&world).fire("SessionStart", json!({ "source": "resume" }));
+    assert_has(&told, &["purge --imported"]);
+    world.wait_for_import();
+    assert!(has_record(&world, 1));
+}
+
+#[test]
 fn with_no_past_session_nothing_is_said() {
     let world = World::new().with_first_import();
     assert_eq!(first_session(&world), "");
