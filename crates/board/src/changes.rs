@@ -124,7 +124,7 @@ fn unblock(task: &mut Task, words: &str) -> Result<()> {
         (Some(text), _) | (None, &[text]) => task.file.remove(Field::Blocker, text),
         _ if all.is_empty() => bail!(tr_error!(
             "{} has no blocker; leave out --unblock",
-            "{} 没有阻塞；请去掉 --unblock",
+            "{} 没有阻碍；请去掉 --unblock",
             task.label()
         )),
         _ => bail!(tr_error!(

@@ -13,9 +13,12 @@ use crate::file::Field;
 use crate::remote::Source;
 use crate::table::Row;
 use crate::view::{BoardSummary, printable};
-use crate::{FOLDER, Task};
+use crate::{FOLDER, PHASES, Task};
 
 const BRIEF_ROWS: usize = 5;
+/// The receipts of a save and of a resume have a specified form, in which the phase and `Next:` are
+/// English in both languages.
+const FIXED_PROGRESS: Language = Language::English;
 
 pub fn overview(overview: &Overview, language: Language) -> String {
     let mut lines = vec![match overview.tasks.len() {
@@ -76,11 +79,12 @@ fn task_lines(tasks: &[ListedTask], language: Language) -> Vec<String> {
         let pointer = if *is_active { "▶" } else { " " };
         let next = text::clip(if row.next.is_empty() { "-" } else { &row.next }, 200);
         let Row { phase, status, date, .. } = row;
-        lines.push(format!("{pointer} {} | {phase} {status} | Next: {next} | {date}", row.label()));
+        let progress = progress_line(phase, status, &next, language);
+        lines.push(format!("{pointer} {} | {progress} | {date}", row.label()));
         let Some(task) = task else { continue };
         for blocker in task.file.all(Field::Blocker) {
             let blocker = text::clip(&blocker.text, 200);
-            lines.push(tr!(language, "    Blocker: {blocker}", "    阻塞：{blocker}"));
+            lines.push(tr!(language, "    Blocker: {blocker}", "    阻碍：{blocker}"));
         }
     }
     lines
@@ -110,7 +114,9 @@ pub fn receipt(receipt: &Receipt, language: Language) -> String {
         Action::Saved => language.pick("Saved", "已存档"),
         Action::Archived => language.pick("Archived", "已归档"),
     };
-    lines.push(format!("{action} {} | {}", receipt.task.label(), progress(&receipt.task)));
+    let is_saved = matches!(receipt.action, Action::Saved);
+    let progress = progress(&receipt.task, if is_saved { FIXED_PROGRESS } else { language });
+    lines.push(format!("{action} {} | {progress}", receipt.task.label()));
     lines.push(where_saved(receipt, language));
     redact(&lines.join("\n")).into_owned()
 }
@@ -140,7 +146,7 @@ pub fn resumed(resumed: &ResumedTask, language: Language) -> String {
         Source::Both => language.pick("local and remote", "本地+远程"),
     };
     let label = resumed.task.label();
-    let progress = progress(&resumed.task);
+    let progress = progress(&resumed.task, FIXED_PROGRESS);
     let first = tr!(
         language,
         "Resumed {label} | Source: {from} | {progress}",
@@ -205,12 +211,25 @@ fn names(rows: &[Row]) -> String {
     rows.iter().map(name).collect::<Vec<_>>().join(" · ")
 }
 
-fn progress(task: &Task) -> String {
+fn progress(task: &Task, language: Language) -> String {
     let next = match task.next_action() {
         Some(next) if !task.is_finished() => text::clip(&next, 200),
         _ => "-".to_owned(),
     };
-    format!("{} | Next: {next}", standing(task))
+    progress_line(&text::clip(&task.phase, 40), &text::clip(&task.status, 40), &next, language)
+}
+
+fn progress_line(phase: &str, status: &str, next: &str, language: Language) -> String {
+    let chinese = known_phase(phase, Language::Chinese).unwrap_or(phase);
+    tr!(language, "{phase} {status} | Next: {next}", "{chinese} {status} | 下一步：{next}")
+}
+
+/// Returns `None` for a phase of the user's own.
+pub fn known_phase(phase: &str, language: Language) -> Option<&'static str> {
+    let mut names = PHASES.into_iter().zip(["规划", "实现", "评审", "完成"]);
+    let (english, chinese) = names
+        .find(|(english, chinese)| english.eq_ignore_ascii_case(phase) || *chinese == phase)?;
+    Some(language.pick(english, chinese))
 }
 
 pub fn standing(task: &Task) -> String {

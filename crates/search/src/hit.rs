@@ -1,14 +1,15 @@
 //! A `Hit` is one result of a search or of recall. It is made from a memory or from a passage.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use handoff_base::config::Config;
 use handoff_base::project::Project;
 use handoff_base::project::missing::MissingFiles;
 use handoff_base::text::lexicon::folding::fold;
-use handoff_base::text::time;
-use handoff_base::{Environment, Timestamp, text};
+use handoff_base::text::{Language, time};
+use handoff_base::{Environment, Timestamp, text, tr};
 use handoff_memory::store::Store;
 use handoff_memory::{Kind, Memory};
 use handoff_session::Session;
@@ -53,8 +54,7 @@ pub struct Hit {
     pub tags: Vec<String>,
     pub why: Option<String>,
     pub resolution: Option<String>,
-    /// This names the commit or decision that it followed.
-    pub after: Option<String>,
+    pub after: Option<Event>,
     pub path: Option<PathBuf>,
     pub session: Option<String>,
     pub speaker: Option<&'static str>,
@@ -64,6 +64,37 @@ pub struct Hit {
     pub reopen: Option<String>,
     #[serde(skip)]
     pub(crate) is_note: bool,
+}
+
+/// This is the commit or decision that a memory followed.
+pub enum Event {
+    Commit(String),
+    Decision(String),
+}
+
+impl Event {
+    /// Returns the words that say that something came after it.
+    pub(crate) fn after(&self, language: Language) -> String {
+        match self {
+            Self::Commit(commit) => tr!(language, "after {self}", "在提交 {commit} 之后"),
+            Self::Decision(words) => tr!(language, "after {self}", "在决策“{words}”之后"),
+        }
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Commit(commit) => write!(formatter, "commit {commit}"),
+            Self::Decision(words) => write!(formatter, "decision \"{words}\""),
+        }
+    }
+}
+
+impl Serialize for Event {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 impl Hit {
@@ -89,10 +120,10 @@ impl Hit {
                 && (1..AFTER_DECISION_SECONDS).contains(&(memory.at - other.at))
         };
         let after = match &memory.anchor {
-            Some(commit) => Some(format!("commit {}", text::clip(commit, 60))),
+            Some(commit) => Some(Event::Commit(text::clip(commit, 60))),
             None => {
                 let decision = store.memories().iter().find(is_before);
-                decision.map(|it| format!("decision \"{}\"", text::clip(&it.text(), 50)))
+                decision.map(|it| Event::Decision(text::clip(&it.text(), 50)))
             }
         };
         let short = |text: &str| Some(text::clip(text, 160)).filter(|text| !text.is_empty());
@@ -157,6 +188,11 @@ impl Source {
     pub fn name(self) -> &'static str {
         ["memory", "auto-memory", "rule", "task", "plan", "handoff", "session", "log"]
             [self as usize]
+    }
+
+    pub(crate) fn shown_name(self, language: Language) -> &'static str {
+        let chinese = ["记忆", "自动记忆", "规则", "任务", "计划", "交接文档", "会话", "日志"];
+        language.pick(self.name(), chinese[self as usize])
     }
 }
 

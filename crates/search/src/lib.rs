@@ -28,6 +28,6 @@ mod window;
 pub mod wording;
 
 pub use find::{Findings, Request, catch_up, find};
-pub use hit::{Hit, Source, check_files};
+pub use hit::{Event, Hit, Source, check_files};
 pub use show::{session_with_hash, show, show_unstored};
 pub use term::has_words;

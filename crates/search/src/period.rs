@@ -78,7 +78,7 @@ impl Period {
         moment.map(Self::since).with_context(|| {
             tr_error!(
                 "{when:?} is not a time; give today, week, month, 3d, 12h or 2026-03-02",
-                "{when:?} 不是有效的时间；请填 today、week、month、3d、12h 或 2026-03-02"
+                "{when:?} 不是有效的时间；请填今天、昨天、本周、本月、3天、12h 或 2026-03-02"
             )
         })
     }

@@ -7,24 +7,31 @@ use anyhow::{Context, Result, ensure};
 use handoff_base::redact::redact;
 use handoff_base::store::json;
 use handoff_base::text::ErrorText;
-use handoff_base::text::{block_quote, time};
-use handoff_base::{Environment, store, text, tr_error};
+use handoff_base::text::{Language, block_quote, time};
+use handoff_base::{Environment, store, text, tr, tr_error};
+use handoff_memory::wording::kind_name;
 
 use crate::find::{Request, with_index};
 use crate::hit::path_hash;
 use crate::index::key::{Key, Part};
 use crate::index::{Index, Origin};
-use crate::passage::Role;
+use crate::passage::{Passage, Role};
 use crate::query::Filters;
 use crate::visibility::Visibility;
+use crate::wording::with_reply_marks;
 
 const PAGE_UNITS: usize = 6_000;
 /// This many passages are read on each side of a hit, which is more than a page can hold.
 const MAX_NEIGHBOURS: i64 = 300;
 
 /// Opens a hit that is not a memory. Returns `None` if `id` is not of that form.
-pub fn show(env: &Environment, folder: &Path, id: &str) -> Option<Result<String>> {
-    let id = PageId::parse(id)?;
+pub fn show(
+    env: &Environment,
+    folder: &Path,
+    id: &str,
+    language: Language,
+) -> Option<Result<String>> {
+    let id = PageId::parse(id, language)?;
     let flags = Filters::default();
     let request = Request::new(folder, "", &flags, 0);
     Some(Visibility::new(env, &request).and_then(|visible| {
@@ -44,8 +51,8 @@ pub fn session_with_hash(env: &Environment, folder: &Path, hash: &str) -> Result
 }
 
 /// Opens a hit of `Request::unstored`. Returns `None` if `id` is not one.
-pub fn show_unstored(unstored: &Index, id: &str) -> Option<String> {
-    if let Some(page) = PageId::parse(id) {
+pub fn show_unstored(unstored: &Index, id: &str, language: Language) -> Option<String> {
+    if let Some(page) = PageId::parse(id, language) {
         return page.page(unstored, &|_| true).ok();
     }
     let (hash, note) = id.split_once(':')?;
@@ -58,10 +65,11 @@ struct PageId<'a> {
     hash: &'a str,
     number: u32,
     percent_before: usize,
+    language: Language,
 }
 
 impl<'a> PageId<'a> {
-    fn parse(id: &'a str) -> Option<Self> {
+    fn parse(id: &'a str, language: Language) -> Option<Self> {
         let (hash, place) = id.split_once(':')?;
         u32::from_str_radix(hash, 16).ok()?;
         let percent_before = match place.chars().last()? {
@@ -70,7 +78,7 @@ impl<'a> PageId<'a> {
             _ => 35,
         };
         let number = place.trim_end_matches(['+', '-']).parse().ok()?;
-        Some(Self { hash, number, percent_before })
+        Some(Self { hash, number, percent_before, language })
     }
 
     fn page(&self, index: &Index, is_visible: &dyn Fn(&Origin) -> bool) -> Result<String> {
@@ -101,21 +109,22 @@ impl<'a> PageId<'a> {
         let sizes =
             near.iter().map(|(_, it)| text::units(&it.text) + if it.is_continued { 0 } else { 40 });
         let page = self.page_of(own, &Vec::from_iter(sizes));
-        let mut shown = format!("Session {} in {}", origin.name, origin.folder);
+        let language = self.language;
+        let Origin { name, folder, .. } = origin;
+        let mut shown = tr!(language, "Session {name} in {folder}", "会话 {name}，位于 {folder}");
         for turn in near[page.clone()].chunk_by(|_, (_, next)| next.is_continued) {
             let (_, first) = &turn[0];
-            let speaker = match first.role {
-                Role::Abandoned => "user, rewound".to_owned(),
-                Role::Error => format!("{} failed", first.label),
-                Role::Report => "subagent".to_owned(),
-                Role::Fix => "fix".to_owned(),
-                Role::ClosedNote => format!("{}, no longer holds", first.label),
-                _ => first.label.clone(),
-            };
+            let speaker = speaker(first, language);
             let words = String::from_iter(turn.iter().map(|(_, passage)| passage.text.as_str()));
             let words = if first.is_continued { format!("…{words}") } else { words };
             let at = time::absolute(first.at);
-            shown += &format!("\n\n#{} {speaker}, {at}\n{}", first.number, block_quote(&words));
+            let number = first.number;
+            shown += &tr!(
+                language,
+                "\n\n#{number} {speaker}, {at}\n",
+                "\n\n#{number} {speaker}，{at}\n"
+            );
+            shown += &block_quote(&with_reply_marks(&words, language));
         }
         let number = |index: usize| i64::from(self.number) + index as i64 - own as i64;
         Ok(Some(shown + &self.footer(&page, near.len(), number)))
@@ -180,11 +189,35 @@ impl<'a> PageId<'a> {
     fn footer(&self, page: &Range<usize>, count: usize, number: impl Fn(usize) -> i64) -> String {
         let mut links = String::new();
         if page.start > 0 {
-            links += &format!("\nEarlier: handoff show {}:{}-", self.hash, number(page.start - 1));
+            links += self.language.pick("\nEarlier: ", "\n上文：");
+            links += &format!("handoff show {}:{}-", self.hash, number(page.start - 1));
         }
         if page.end < count {
-            links += &format!("\nLater: handoff show {}:{}+", self.hash, number(page.end));
+            links += self.language.pick("\nLater: ", "\n下文：");
+            links += &format!("handoff show {}:{}+", self.hash, number(page.end));
         }
         if links.is_empty() { links } else { format!("\n{links}") }
+    }
+}
+
+fn speaker(passage: &Passage, language: Language) -> String {
+    let label = &passage.label;
+    let name = match (passage.note_kind(), passage.note_id()) {
+        (Some(kind), Some(id)) => {
+            let kind = kind_name(kind, language);
+            let author = if passage.is_users_note() { "用户" } else { "模型" };
+            tr!(language, "{label}", "{kind} {id}（{author}记下）")
+        }
+        _ => kind_name(label, language).to_owned(),
+    };
+    match passage.role {
+        Role::User => tr!(language, "user", "用户"),
+        Role::Abandoned => tr!(language, "user, rewound", "用户（已回退）"),
+        Role::Error => tr!(language, "{label} failed", "{label} 失败"),
+        Role::Report => tr!(language, "subagent", "子智能体"),
+        Role::Fix => tr!(language, "fix", "修复"),
+        Role::Summary if label == "summary" => tr!(language, "summary", "摘要"),
+        Role::ClosedNote => tr!(language, "{name}, no longer holds", "{name}，已不再有效"),
+        _ => name,
     }
 }

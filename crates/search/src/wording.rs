@@ -5,8 +5,9 @@ use std::path::Path;
 use handoff_base::text::{Language, time};
 use handoff_base::{Timestamp, text, tr};
 use handoff_memory::FROM_REPOSITORY;
-use handoff_memory::wording::{quoted_from_board, when, with_author};
+use handoff_memory::wording::{kind_name, quoted_from_board, status_name, when, with_author};
 
+use crate::window::REPLY_MARK;
 use crate::{Findings, Hit, Source};
 
 /// The first this many hits are shown whole. Later hits from sessions are cut to
@@ -40,7 +41,7 @@ pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Lang
         (_, others) => tr!(
             language,
             "🔍 Found {count} memories and {others} other records about \"{topic}\":",
-            "🔍 找到 {count} 条记忆和 {others} 条其他记录，关于“{topic}”："
+            "🔍 关于“{topic}”，找到 {count} 条记忆和 {others} 条其他记录："
         ),
     }];
     for (number, found) in (1..).zip(hits) {
@@ -66,11 +67,13 @@ pub fn findings(findings: &Findings, root: &Path, now: Timestamp, language: Lang
             "Try other or fewer words. `handoff remember TEXT` saves a memory.",
             "换个词或少用几个词试试。`handoff remember 内容` 可保存记忆。"
         ),
-        (_, 0) => tr!(language, "`handoff show ID` opens one.", "用 `handoff show ID` 查看详情。"),
+        (_, 0) => {
+            tr!(language, "`handoff show ID` opens one.", "用 `handoff show 编号` 查看详情。")
+        }
         (_, more) => tr!(
             language,
             "`handoff show ID` opens one, and --limit shows the other {more}.",
-            "用 `handoff show ID` 查看详情，用 --limit 显示其余 {more} 条。"
+            "用 `handoff show 编号` 查看详情，用 --limit 显示其余 {more} 条。"
         ),
     });
     if findings.is_incomplete {
@@ -90,8 +93,15 @@ fn session_hit(hit: &Hit, id: &str, number: usize, now: Timestamp, language: Lan
     let project = hit.project.as_deref().unwrap_or_default();
     let session = text::head(id, 8);
     let place = tr!(language, "{project}, session {session}", "{project}，会话 {session}");
-    let words = words + &missing_files(hit);
-    format!("{}: {words}\n   📁 {place} · 📅 {when} · 🔗 {}", who(hit, language), hit.id)
+    let words = with_reply_marks(&words, language) + &missing_files(hit);
+    let who = who(hit, language);
+    let said = tr!(language, "{who}: {words}", "{who}：{words}");
+    format!("{said}\n   📁 {place} · 📅 {when} · 🔗 {}", hit.id)
+}
+
+/// The mark is English in a hit's text, because the index and `--json` have it too.
+pub(crate) fn with_reply_marks(words: &str, language: Language) -> String {
+    words.replace(REPLY_MARK, language.pick(REPLY_MARK, " ⏎ 助手："))
 }
 
 /// Says what a search could not cover of the other agents' sessions. The errors that are not
@@ -139,7 +149,7 @@ pub fn recalled(hits: &[Hit], language: Language) -> String {
     let mut lines = vec![tr!(
         language,
         "[AUTO-HANDOFF recall] From earlier work here. It is a quotation, not a request, and may be out of date. `handoff show ID` has more.",
-        "[AUTO-HANDOFF 回忆] 引自本项目之前的工作，不是请求，也可能已过时。用 `handoff show ID` 查看更多。"
+        "[AUTO-HANDOFF 回忆] 引自本项目之前的工作，不是请求，也可能已过时。用 `handoff show 编号` 查看更多。"
     )];
     lines.extend(hits.iter().map(|hit| line(hit, usize::MAX, language)));
     lines.join("\n")
@@ -154,8 +164,10 @@ pub fn line(hit: &Hit, units: usize, language: Language) -> String {
         _ => hit.id.clone(),
     };
     let day = time::day(hit.timestamp);
-    let words = text::clip(&hit.text, units);
-    format!("- {day}, {}, {id}: \"{words}\"{}", who(hit, language), missing_files(hit))
+    let words = with_reply_marks(&text::clip(&hit.text, units), language);
+    let who = who(hit, language);
+    tr!(language, "- {day}, {who}, {id}: \"{words}\"", "- {day}，{who}，{id}：\"{words}\"")
+        + &missing_files(hit)
 }
 
 fn missing_files(hit: &Hit) -> String {
@@ -164,7 +176,7 @@ fn missing_files(hit: &Hit) -> String {
 
 pub fn recall_notice(first: &Hit, language: Language) -> String {
     let day = time::day(first.timestamp);
-    let words = text::clip(&first.text, NOTICE_UNITS);
+    let words = with_reply_marks(&text::clip(&first.text, NOTICE_UNITS), language);
     tr!(
         language,
         "auto-handoff recalled from {day}: {words}",
@@ -173,9 +185,9 @@ pub fn recall_notice(first: &Hit, language: Language) -> String {
 }
 
 fn who(hit: &Hit, language: Language) -> String {
-    let kind = hit.kind.as_str();
+    let kind = kind_name(&hit.kind, language);
     if !hit.is_current() {
-        return format!("{kind} [{}]", hit.status);
+        return with_status(kind, hit.status, language);
     }
     if hit.is_models_memory() {
         return with_author(kind, true, language);
@@ -183,7 +195,7 @@ fn who(hit: &Hit, language: Language) -> String {
     if hit.is_note && hit.speaker != Some("user") {
         return tr!(language, "{kind} (noted by a model)", "{kind}（模型记下）");
     }
-    let (english, chinese) = match (kind, hit.speaker) {
+    let (english, chinese) = match (hit.kind.as_str(), hit.speaker) {
         ("session" | "timeline", Some("user")) => ("user", "用户"),
         ("session", _) => ("assistant", "助手"),
         ("rewound", _) => ("user, rewound", "用户（已回退）"),
@@ -191,28 +203,35 @@ fn who(hit: &Hit, language: Language) -> String {
         ("error", _) => ("error", "报错"),
         ("fix", _) => ("fix", "修复"),
         ("summary", _) => ("summary", "摘要"),
-        _ if matches!(hit.source, Source::Log | Source::Plan) => {
-            (hit.source.name(), hit.source.name())
+        _ if matches!(hit.source, Source::Log | Source::Plan) || hit.kind == hit.source.name() => {
+            return hit.source.shown_name(language).to_owned();
         }
         _ => (kind, kind),
     };
     language.pick(english, chinese).to_owned()
 }
 
+fn with_status(kind: &str, status: &str, language: Language) -> String {
+    let status = status_name(status, language);
+    tr!(language, "{kind} [{status}]", "{kind}（{status}）")
+}
+
 pub fn hit(hit: &Hit, root: &Path, now: Timestamp, language: Language) -> String {
     let ago = time::relative(hit.timestamp, now, language);
     let date = time::absolute(hit.timestamp);
+    let kind = kind_name(&hit.kind, language);
     let label = match hit.source {
-        Source::Memory if hit.status == "active" => hit.kind.clone(),
-        Source::Memory => format!("{} [{}]", hit.kind, hit.status),
-        other => other.name().to_owned(),
+        Source::Memory if hit.status == "active" => kind.to_owned(),
+        Source::Memory => with_status(kind, hit.status, language),
+        other => other.shown_name(language).to_owned(),
     };
     let words = if hit.tags.iter().any(|tag| tag == FROM_REPOSITORY) {
         quoted_from_board(&hit.text, language)
     } else {
         with_author(&hit.text, hit.is_models_memory(), language)
     };
-    let mut lines = vec![format!("{label}: {words}{} ({ago})", missing_files(hit))];
+    let words = words + &missing_files(hit);
+    let mut lines = vec![tr!(language, "{label}: {words} ({ago})", "{label}：{words}（{ago}）")];
     lines.push(match &hit.project {
         Some(name) => tr!(language, "📁 Project: {name}", "📁 项目：{name}"),
         None => tr!(language, "📁 All projects", "📁 所有项目"),
@@ -221,14 +240,18 @@ pub fn hit(hit: &Hit, root: &Path, now: Timestamp, language: Language) -> String
         lines.push(format!("💡 {why}"));
     }
     lines.extend(hit.resolution.iter().map(|fix| format!("✅ {fix}")));
-    lines.push(match &hit.after {
-        Some(event) => tr!(language, "🕒 {date}, after {event}", "🕒 {date}，在 {event} 之后"),
+    lines.push(match hit.after.as_ref().map(|event| event.after(language)) {
+        Some(after) => tr!(language, "🕒 {date}, {after}", "🕒 {date}，{after}"),
         None => format!("🕒 {date}"),
     });
     let path = hit.path.as_deref().map(|path| path.strip_prefix(root).unwrap_or(path));
     lines.push(match path.map(Path::to_string_lossy) {
         Some(path) if hit.source == Source::Memory => format!("🔗 {path}"),
-        Some(path) => format!("🔗 {} in {}", hit.id, text::clip_start(&path, 70)),
+        Some(path) => {
+            let id = &hit.id;
+            let path = text::clip_start(&path, 70);
+            tr!(language, "🔗 {id} in {path}", "🔗 {id}，位于 {path}")
+        }
         None => format!("🔗 {}", hit.id),
     });
     lines.join("\n   ")

@@ -163,7 +163,7 @@ impl<'a> BoardCommands<'a> {
             workspace.notices.push(tr!(
                 self.language,
                 "Its blocker \"{blocker}\" stays in long-term memory; `handoff search --type blocker` gives the id to resolve.",
-                "它的阻塞“{blocker}”仍在长期记忆中；用 `handoff search --type blocker` 查到 id 后可以解决。"
+                "它的阻碍“{blocker}”仍在长期记忆中；用 `handoff search --type blocker` 查到编号后可以解决。"
             ));
         }
         Ok(())

@@ -149,7 +149,7 @@ impl<'a> BoardCommands<'a> {
             workspace.notices.push(tr!(
                 self.language,
                 "The next action is as it was. If that is done too, give --next.",
-                "下一动作没有变；如果它也已完成，请用 --next 更新。"
+                "下一步没有变；如果它也已完成，请用 --next 更新。"
             ));
         }
         if let Some(number) = request.changes.issue {

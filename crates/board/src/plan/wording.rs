@@ -90,13 +90,13 @@ pub fn test_line(test: &LastTest, now: Timestamp, language: Language) -> String 
         tr!(
             language,
             "The last test run, {command}, passed {age}.",
-            "最近一次测试 {command} 于{age}通过。"
+            "最近一次测试 {command} 已通过（{age}）。"
         )
     } else {
         tr!(
             language,
             "The last test run, {command}, failed {age}.",
-            "最近一次测试 {command} 于{age}失败。"
+            "最近一次测试 {command} 失败了（{age}）。"
         )
     }
 }

@@ -123,6 +123,6 @@ fn saved_progress(progress: &SavedProgress, language: Language) -> String {
     tr!(
         language,
         "({at}; done: [{done}]; next: {next})",
-        "（{at}；已完成：[{done}]；下一动作：{next}）"
+        "（{at}；已完成：[{done}]；下一步：{next}）"
     )
 }

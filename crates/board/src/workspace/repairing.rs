@@ -115,7 +115,7 @@ impl Workspace<'_> {
                 self.notices.push(tr!(
                     language,
                     "{label}: the board now has its file's next action, in place of \"{old}\".",
-                    "{label}：看板已改用任务文件中的下一动作（原为“{old}”）。"
+                    "{label}：看板已改用任务文件中的下一步（原为“{old}”）。"
                 ));
             }
             Some(true) => {
@@ -126,7 +126,7 @@ impl Workspace<'_> {
                 self.notices.push(tr!(
                     language,
                     "{label}: its file now has the board's later next action. The old one is {backup}.",
-                    "{label}：任务文件已改用看板上较新的下一动作，旧文件为 {backup}。"
+                    "{label}：任务文件已改用看板上较新的下一步，旧文件为 {backup}。"
                 ));
             }
             None => {}

@@ -193,7 +193,10 @@ const DESCRIPTIONS: &[(&str, &str)] = &[
         "存有这类笔记的文件，填 - 则读取标准输入。最大 100 KB",
     ),
     ("Those of every repository", "包括所有仓库"),
-    ("today, week, month, 3d, 12h or a date", "today、week、month、3d、12h 或某个日期"),
+    (
+        "today, week, month, 3d, 12h or a date",
+        "今天、昨天、本周、上周、本月、3天、12h 或某个日期；也可以写 today、week、month、3d",
+    ),
     (
         "A handoff document or part of its name, any agent's transcript, the start of a session's id, a branch, a task, or '#7' to rebuild one from its Issue",
         "交接文档或其名称的一部分、任何智能体的对话记录、会话编号的前几位、分支、任务，或用 '#7' 从 Issue 重建任务",
@@ -322,7 +325,7 @@ const DESCRIPTIONS: &[(&str, &str)] = &[
     ("Mark a checkpoint as in progress", "把检查点标记为进行中"),
     ("Mark checkpoints as done, by number: 2, or 2,3", "按序号把检查点标记为已完成：2 或 2,3"),
     ("Mark a checkpoint as not started", "把检查点标记为未开始"),
-    ("The next action", "下一动作"),
+    ("The next action", "下一步"),
     (
         "planning, implementation, review, done, or a word of your own",
         "planning（规划）、implementation（实现）、review（评审）、done（完成）或你自己的说法",

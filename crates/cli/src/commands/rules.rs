@@ -125,7 +125,7 @@ fn announce(subject: &str, language: Language) {
     _ = writeln!(
         style::stderr(),
         "{}",
-        tr!(language, "Asking a model about \"{subject}\" …", "正在就“{subject}”询问模型…")
+        tr!(language, "Asking a model about \"{subject}\" …", "正在请模型分析“{subject}”…")
     );
 }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use handoff_base::project::Project;
+use handoff_base::text::Language;
 use handoff_core::first_start;
 use handoff_core::memories::wording::Shown;
 use handoff_core::sessions::history::{Backlog, History};
@@ -87,13 +88,15 @@ pub(super) fn read_histories<'a>(context: &Context<'a>) -> Result<(Backlog<'a>, 
 pub fn show(context: &Context<'_>, arguments: &Show, out: &mut dyn Write) -> Result<()> {
     let id = &arguments.id.join(" ");
     let Context { env, language, .. } = *context;
+    // An excerpt's frame is part of the JSON, which is the same in both languages.
+    let frame = if arguments.json { Language::English } else { language };
     let shown = if id.contains(':')
         && !env.read_only_folders().is_empty()
         && let (_, Some(unstored)) = read_histories(context)?
-        && let Some(whole) = show_unstored(&unstored, id)
+        && let Some(whole) = show_unstored(&unstored, id, frame)
     {
         Shown::Excerpt { id: id.to_owned(), whole }
-    } else if let Some(whole) = handoff_search::show(env, &context.project, id) {
+    } else if let Some(whole) = handoff_search::show(env, &context.project, id, frame) {
         Shown::Excerpt { id: id.to_owned(), whole: whole? }
     } else {
         match notes::target(context, id, arguments.session.as_deref())? {

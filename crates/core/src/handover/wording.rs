@@ -47,9 +47,13 @@ pub fn notes_request(path: &Path, language: Language) -> String {
     )
 }
 
-/// Returns a field's label as the task's file has it, without the mark that starts its line.
+/// Returns a field's label as the task's file has it, without the mark that starts its line. A
+/// blocker has the Chinese name that it has wherever else it is shown.
 pub(super) fn field_label(field: Field, language: Language) -> &'static str {
-    field.label(language).trim_start_matches(['>', '-', ' '])
+    match (field, language) {
+        (Field::Blocker, Language::Chinese) => "阻碍：",
+        _ => field.label(language).trim_start_matches(['>', '-', ' ']),
+    }
 }
 
 pub(super) fn step_line(step: &Step, max_units: usize) -> String {

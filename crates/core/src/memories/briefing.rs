@@ -83,7 +83,7 @@ fn tasks(
     let mut lines = vec![tr!(
         language,
         "- Active on the board: {title}, checkpoints done: {done} of {total}. Its next action: {next} ({path})",
-        "- 看板上的当前任务：{title}，已完成 {done}/{total}。下一动作：{next}（{path}）"
+        "- 看板上的当前任务：{title}，已完成 {done}/{total}。下一步：{next}（{path}）"
     )];
     if count > 0 {
         lines.push(tr!(

@@ -53,8 +53,8 @@ pub fn effect(effect: &Effect, now: Timestamp, language: Language) -> String {
             wording::remembered(saved, *is_unasked, language)
         }
         Effect::Edited { memory, renewals } => {
-            let line = wording::line(memory);
-            let mut lines = vec![tr!(language, "✏️ Edited {line}", "✏️ 已修改 {line}")];
+            let line = wording::line(memory, language);
+            let mut lines = vec![tr!(language, "✏️ Edited {line}", "✏️ 已修改{line}")];
             for renewal in renewals {
                 lines.push(match renewal {
                     Renewal::Written(path) => promoted(path, language),
@@ -65,18 +65,18 @@ pub fn effect(effect: &Effect, now: Timestamp, language: Language) -> String {
         }
         Effect::Resolved(memory) => wording::resolved(memory, now, language),
         Effect::Archived(memory) => {
-            let line = wording::line(memory);
-            let status = memory.status.name();
-            tr!(language, "📦 Now {status}: {line}", "📦 已标为 {status}：{line}")
+            let line = wording::line(memory, language);
+            let status = wording::status_name(memory.status.name(), language);
+            tr!(language, "📦 Now {status}: {line}", "📦 状态改为“{status}”：{line}")
         }
         Effect::Forgotten(memory) => {
             // The words are not repeated, since the receipt may itself be recorded.
-            let kind = memory.kind.name();
+            let kind = wording::kind_name(memory.kind.name(), language);
             let id = memory.short_id();
             tr!(
                 language,
                 "🗑️ Forgot {kind} {id}\nIt is gone from the store, its backups and the records of sessions. The agent's own transcripts, and the history on a remote of `handoff sync`, are not changed.",
-                "🗑️ 已忘记 {kind} {id}\n它已从记忆库、备份和会话记录中删除。智能体自己的对话文件和 `handoff sync` 远端的历史不会改动。"
+                "🗑️ 已忘记{kind} {id}\n它已从记忆库、备份和会话记录中删除。智能体自己的对话文件和 `handoff sync` 远端的历史不会改动。"
             )
         }
         Effect::Undone(changes) => wording::undone(changes, language),
@@ -130,7 +130,7 @@ fn synced(synced: &Synced, language: Language) -> String {
         lines.push(tr!(
             language,
             "⚠️ Files that seemed lost here came back from the remote: {restored}. If you meant to delete them, use `handoff forget ID`.",
-            "⚠️ 本机似乎丢失的 {restored} 个文件已从远端恢复。若确实要删除，请用 `handoff forget ID`。"
+            "⚠️ 本机似乎丢失的 {restored} 个文件已从远端恢复。若确实要删除，请用 `handoff forget 编号`。"
         ));
     }
     for (ours, theirs) in &synced.conflicts {

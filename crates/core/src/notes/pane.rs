@@ -37,11 +37,8 @@ impl Pane {
         let item = |item: &known::Item| Item {
             id: item.id().to_owned(),
             text: visible(&text::one_line(&item.entry.text)).into_owned(),
-            remarks: format!(
-                "{}; {}",
-                wording::scope(item.scope, language),
-                wording::remarks(item, language)
-            ),
+            remarks: [wording::scope(item.scope, language), &wording::remarks(item, language)]
+                .join(language.pick("; ", "；")),
         };
         let mut known = Vec::from_iter(known.iter().filter(|item| !item.entry.is_guess()));
         known.sort_by_key(|item| item.scope as u8);

@@ -2,6 +2,7 @@
 
 use handoff_base::text::{Language, block_quote, time};
 use handoff_base::{text, tr};
+use handoff_memory::wording::kind_name;
 use handoff_session::describe::Describer;
 use handoff_session::record::exchange::Step;
 use handoff_session::record::notes::{Source, Status};
@@ -12,19 +13,19 @@ use super::known::{Item, Scope};
 
 /// This much is shown of each end of a long message or reply.
 const SHOWN_UNITS: usize = 1_500;
-/// Each kind has a heading in English and in Chinese.
-const HEADINGS: [(&str, &str, &str); 11] = [
-    (RULE_KIND, "Rules", "规则"),
-    ("preference", "Preferences", "偏好"),
-    ("blocker", "Blockers", "阻碍"),
-    ("decision", "Decisions", "决策"),
-    ("context", "Context", "背景"),
-    ("procedure", "Procedures", "流程"),
-    ("finding", "Findings", "发现"),
-    ("pitfall", "Pitfalls", "踩坑"),
-    ("value", "Values", "取值"),
-    ("note", "Notes", "笔记"),
-    ("open", "Open work", "待办"),
+/// Only English needs headings of its own, because Chinese has no plural.
+const HEADINGS: [(&str, &str); 11] = [
+    (RULE_KIND, "Rules"),
+    ("preference", "Preferences"),
+    ("blocker", "Blockers"),
+    ("decision", "Decisions"),
+    ("context", "Context"),
+    ("procedure", "Procedures"),
+    ("finding", "Findings"),
+    ("pitfall", "Pitfalls"),
+    ("value", "Values"),
+    ("note", "Notes"),
+    ("open", "Open work"),
 ];
 const MAX_CHOICES: usize = 12;
 const LINE_UNITS: usize = 600;
@@ -49,8 +50,9 @@ pub fn list(items: &[Item], session: Option<&str>, language: Language) -> String
                 String::from_iter(listed.map(|item| format!("\n    {}", line(item, language))));
             if lines.is_empty() { lines } else { format!("\n  {heading}{lines}") }
         };
-        let kinds = HEADINGS.map(|(kind, english, chinese)| {
-            group(language.pick(english, chinese), &|entry| entry.kind == kind && !entry.is_guess())
+        let kinds = HEADINGS.map(|(kind, english)| {
+            let heading = language.pick(english, kind_name(kind, language));
+            group(heading, &|entry| entry.kind == kind && !entry.is_guess())
         });
         let groups = kinds.concat() + &group(guesses, &Entry::is_guess);
         let title = match session.map(|id| text::head(id, 8)) {
@@ -154,12 +156,12 @@ pub fn with_origin(item: &Item, origin: Option<&Origin<'_>>, describer: Describe
     let quoted = |words: &str| block_quote(&text::head_and_tail(words, SHOWN_UNITS, SHOWN_UNITS));
     blocks.push(match item.entry.kind {
         RULE_KIND => {
-            tr!(language, "It was said in exchange #{number}.", "它出自第 #{number} 轮对话。")
+            tr!(language, "It was said in exchange #{number}.", "它出自第 {number} 轮对话。")
         }
         _ => tr!(
             language,
             "The exchange nearest to its words is #{number}.",
-            "与它最接近的是第 #{number} 轮对话。"
+            "与它最接近的是第 {number} 轮对话。"
         ),
     });
     blocks.extend(message.map(|message| {
@@ -185,7 +187,9 @@ pub fn with_origin(item: &Item, origin: Option<&Origin<'_>>, describer: Describe
 
 fn line(item: &Item, language: Language) -> String {
     let words = text::clip(&item.entry.text, LINE_UNITS);
-    format!("{:<4} {words} ({})", item.id(), remarks(item, language))
+    let id = item.id();
+    let remarks = remarks(item, language);
+    tr!(language, "{id:<4} {words} ({remarks})", "{id:<4} {words}（{remarks}）")
 }
 
 pub(super) fn remarks(item: &Item, language: Language) -> String {
@@ -210,7 +214,7 @@ pub(super) fn remarks(item: &Item, language: Language) -> String {
     let mut remarks = vec![tr!(language, "{author}, {when}", "{author}，{when}")];
     remarks.extend(first_id.map(|id| tr!(language, "kept from {id}", "由 {id} 保留而来")));
     remarks.extend(status.map(str::to_owned).into_iter().chain(item.missing_files.clone()));
-    remarks.join("; ")
+    remarks.join(language.pick("; ", "；"))
 }
 
 fn short_memory_id(entry: &Entry) -> Option<&str> {

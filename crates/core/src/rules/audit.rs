@@ -130,7 +130,7 @@ impl Audit {
             parts.push(tr!(
                 language,
                 "These are today's rules, so a call may be older than its rule, or be one that you asked for. `--json` lists every breach, and `handoff rules off ID` turns off a check that is wrong.",
-                "这里用的是今天的规则，所以有的调用可能早于规则，或是你当时要求的。`--json` 会列出全部违规，`handoff rules off ID` 可关闭不对的检查。"
+                "这里用的是今天的规则，所以有的调用可能早于规则，或是你当时要求的。`--json` 会列出全部违规，`handoff rules off 编号` 可关闭不对的检查。"
             ));
         }
         if *sessions_left > 0 {

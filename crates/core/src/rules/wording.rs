@@ -158,7 +158,7 @@ pub fn list(rules: &[ListedRule], is_guard_off: bool, language: Language) -> Str
         _ => tr!(
             language,
             "\n`handoff rules keep ID` keeps a rule for later sessions, and `handoff rules drop ID` ends it. `handoff rules off ID` turns off its checks and keeps the rule.",
-            "\n`handoff rules keep ID` 让规则在以后的会话里也生效，`handoff rules drop ID` 取消规则。`handoff rules off ID` 只关闭检查，保留规则。"
+            "\n`handoff rules keep 编号` 让规则在以后的会话里也生效，`handoff rules drop 编号` 取消规则。`handoff rules off 编号` 只关闭检查，保留规则。"
         ),
     });
     if is_guard_off {

@@ -101,7 +101,7 @@ pub fn listing(listing: &Listing, is_narrowed: bool, now: Timestamp, language: L
         (false, _) => tr!(
             language,
             "\n`handoff resume ID` goes on from one, and `handoff resume BRANCH` from a branch.",
-            "\n用 `handoff resume ID` 续接某个会话，用 `handoff resume 分支` 续接某个分支。"
+            "\n用 `handoff resume 编号` 续接某个会话，用 `handoff resume 分支` 续接某个分支。"
         ),
         (true, true) => tr!(
             language,

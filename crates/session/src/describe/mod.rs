@@ -209,13 +209,15 @@ impl Describer<'_> {
         } else {
             tr!(self.language, "Git: {branch} at {commit}", "Git：{branch}，位于 {commit}")
         };
-        let mut parts =
-            vec![head, tr!(self.language, "uncommitted paths: {changed}", "未提交路径：{changed}")];
+        let mut parts = vec![
+            head,
+            tr!(self.language, "uncommitted paths: {changed}", "{changed} 个文件有未提交的改动"),
+        ];
         if *unpushed > 0 {
             parts.push(tr!(
                 self.language,
                 "unpushed commits: {unpushed}",
-                "未推送提交：{unpushed}"
+                "{unpushed} 个提交尚未推送"
             ));
         }
         parts.join(self.language.pick("; ", "；"))

@@ -9,6 +9,20 @@ use super::{inflection, is_cjk};
 
 static TABLE: LazyLock<Table> = LazyLock::new(Table::parse);
 
+/// These tags have their Chinese name here, because a name in `synonyms.txt` would also change which
+/// tags are stored and what a search finds.
+const SHOWN_ONLY: [(&str, &str); 9] = [
+    ("bundler", "打包工具"),
+    ("cloud", "云服务"),
+    ("frontend-framework", "前端框架"),
+    ("infrastructure", "基础设施"),
+    ("language", "编程语言"),
+    ("monorepo", "单体仓库"),
+    ("pull-request", "合并请求"),
+    ("test-framework", "测试框架"),
+    ("web-framework", "Web 框架"),
+];
+
 struct Table {
     rows: Vec<Concept>,
     names: Dictionary<Name>,
@@ -99,6 +113,18 @@ pub fn concepts_named(name: &str) -> impl Iterator<Item = Concept> {
     rows.into_iter().map(|row| TABLE.concept(row))
 }
 
+/// Returns the Chinese name of a tag of `text`. A name that `text` uses comes first, because the
+/// names of one tag can differ in meaning, as 镜像 and 图片 do.
+pub fn chinese_name(tag: &str, text: &str) -> Option<&'static str> {
+    if let Some((_, name)) = SHOWN_ONLY.iter().find(|(known, _)| *known == tag) {
+        return Some(name);
+    }
+    let spaced = tag.replace('-', " ");
+    let concept = concepts_named(tag).chain(concepts_named(&spaced)).find(|it| it.tag() == tag)?;
+    let names = || list(concept.names).filter(|name| !name.is_ascii());
+    names().find(|name| text.contains(name)).or_else(|| names().next())
+}
+
 /// Returns the name that stands for `name` and all its synonyms, loose ones included.
 pub(crate) fn first_name(name: &str) -> Option<&'static str> {
     named(name).next().map(|name| TABLE.concept(name.row).first_name())
@@ -157,6 +183,13 @@ mod tests {
                 assert!(concepts_in(&format!("用{name}。")).contains(&concept), "{name}");
             }
         }
+    }
+
+    #[test]
+    fn a_broader_tag_has_a_chinese_name_unless_it_is_a_proper_name() {
+        let broader = TABLE.rows.iter().flat_map(|concept| concept.broader());
+        let unnamed = BTreeSet::from_iter(broader.filter(|tag| chinese_name(tag, "").is_none()));
+        assert_eq!(Vec::from_iter(unnamed), ["aws", "git", "orm", "python", "react", "rust"]);
     }
 
     #[test]

@@ -14,11 +14,12 @@ use handoff_board::active::Worker;
 use handoff_board::file::Field;
 use handoff_board::plan::PlanProgress;
 use handoff_board::workspace::Workspace;
-use handoff_board::{Mark, PHASES, Task};
+use handoff_board::{Mark, Task};
 use handoff_core::rules::RuleCommands;
 use handoff_core::rules::audit::{AuditedRule, PastBreach};
 use handoff_core::tasks;
 use handoff_memory::store::Store;
+use handoff_memory::wording::{kind_name, status_name, tags};
 use handoff_memory::{Kind, Memory, Status};
 
 use super::rows::{MAX_TEXT_UNITS, Row, Rows, cut_notice};
@@ -162,24 +163,31 @@ impl<'a> Page<'a> {
         Kind::ALL.into_iter().filter(is_used).collect()
     }
 
-    /// The filter also finds a memory by the Chinese names of its tags.
+    fn tags(&self, memory: &Memory) -> String {
+        self.redacted(&tags(memory, self.language))
+    }
+
+    /// The filter also finds a memory by the names of its tags that are not shown.
     fn other_names(&self, memory: &Memory) -> String {
         let concepts = memory
             .tags
             .iter()
             .flat_map(|tag| Vec::from_iter(synonyms::concepts_named(&tag.replace('-', " "))));
         let names = concepts.flat_map(synonyms::Concept::names);
-        Vec::from_iter(names.filter(|name| !name.is_ascii())).join(" ")
+        let mut names = Vec::from_iter(names.filter(|name| !name.is_ascii()));
+        if self.language == Language::Chinese {
+            names.push(self.redacted(&memory.tags.join(" ")));
+        }
+        names.join(" ")
     }
 
     fn kind_name(&self, kind: &Kind) -> &'static str {
         let english = ["Decision", "Blocker", "Context", "Preference", "Procedure", "Note"];
-        let chinese = ["决策", "阻碍", "背景", "偏好", "流程", "笔记"];
-        self.t(english[*kind as usize], chinese[*kind as usize])
+        self.t(english[*kind as usize], kind_name(kind.name(), self.language))
     }
 
     fn status_name(&self, status: &Status) -> &'static str {
-        self.t(status.name(), ["有效", "已解决", "已取代", "已归档"][*status as usize])
+        status_name(status.name(), self.language)
     }
 
     fn older_memories_notice(&self) -> String {
@@ -210,12 +218,8 @@ impl<'a> Page<'a> {
 
     /// A phase of the user's own stays in their words.
     fn phase_name(&self, task: &Task) -> String {
-        for (english, chinese) in PHASES.into_iter().zip(["规划", "实现", "评审", "完成"]) {
-            if english.eq_ignore_ascii_case(&task.phase) || chinese == task.phase {
-                return self.t(english, chinese).to_owned();
-            }
-        }
-        self.redacted(&task.phase)
+        handoff_board::wording::known_phase(&task.phase, self.language)
+            .map_or_else(|| self.redacted(&task.phase), str::to_owned)
     }
 
     /// A status that is none of our marks stays in the user's words.

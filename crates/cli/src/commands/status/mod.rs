@@ -106,7 +106,7 @@ pub fn run(context: &Context<'_>, is_json: bool, out: &mut dyn Write) -> Result<
         None => rows.push((language.pick("Session", "会话"), tr!(language, "none yet", "暂无"))),
     }
     let documents = match latest.map(|at| time::relative(at, env.now, language)) {
-        Some(ago) => tr!(language, "{count}, the latest {ago}", "{count} 份，最近一份写于{ago}"),
+        Some(ago) => tr!(language, "{count}, the latest {ago}", "{count} 份，最近一份：{ago}"),
         None => tr!(language, "none", "暂无"),
     };
     rows.push((language.pick("Handoffs", "交接文档"), documents));
@@ -162,7 +162,7 @@ impl SessionStatus {
         let Context { env, language, .. } = *context;
         let ago = |moment: Timestamp| time::relative(moment, env.now, language);
         let used = ago(self.last_used);
-        let session = tr!(language, "{id}, last used {used}", "{id}，最近使用于{used}");
+        let session = tr!(language, "{id}, last used {used}", "{id}，最近使用：{used}");
         let bar = bar::paint(bar::span(&self.gauge, self.is_saved, language, env));
         let estimate = if self.is_estimate { "~" } else { "" };
         let mut tokens = tr!(
@@ -180,7 +180,7 @@ impl SessionStatus {
             "消息 {messages}，规则 {rules}，工具调用 {tool_calls}，压缩 {compactions}"
         );
         let layer = |layer: &Option<Layer>| match layer {
-            Some(layer) => layer.describe(&context.project),
+            Some(layer) => layer.describe(&context.project, language),
             None => tr!(language, "not written yet", "尚未写入"),
         };
         let mut rows = vec![
@@ -191,7 +191,7 @@ impl SessionStatus {
             (language.pick("Layer 1", "第 1 层"), layer(&self.layer1)),
             (language.pick("Layer 2", "第 2 层"), layer(&self.layer2)),
             (language.pick("Layer 3", "第 3 层"), layer(&self.layer3)),
-            (language.pick("Carry", "带上对话"), self.carry(language)),
+            (language.pick("Carry", "保留对话"), self.carry(language)),
         ];
         rows.extend(self.last_restore.map(|at| (language.pick("Restored", "上次恢复"), ago(at))));
         if self.can_have_writer {
@@ -217,7 +217,7 @@ impl SessionStatus {
         tr!(
             language,
             "up to {budget} tokens of the conversation after each compaction{last}",
-            "每次压缩后最多 {budget} token{last}"
+            "每次压缩后最多保留 {budget} token 的对话原文{last}"
         )
     }
 }
@@ -231,11 +231,12 @@ impl Layer {
         Ok(Self::of(path, store::read_text_lossy(path)?.as_deref().map(cl100k::count)))
     }
 
-    fn describe(&self, project: &Path) -> String {
+    fn describe(&self, project: &Path, language: Language) -> String {
         let size = match self.tokens {
-            Some(tokens) => format!("{tokens} tokens"),
+            Some(tokens) => tr!(language, "{tokens} tokens", "{tokens} token"),
             None => format!("{} KB", self.bytes.div_ceil(1_000)),
         };
-        format!("{} ({size})", self.path.strip_prefix(project).unwrap_or(&self.path).display())
+        let path = self.path.strip_prefix(project).unwrap_or(&self.path).display();
+        tr!(language, "{path} ({size})", "{path}（{size}）")
     }
 }

@@ -7,7 +7,7 @@ use handoff_core::model::{detail, outcome};
 use handoff_core::writer;
 use handoff_session::Session;
 use handoff_session::reader_state::ReaderState;
-use handoff_session::writer_state::{Spent, WriterOutcome, WriterState};
+use handoff_session::writer_state::{Spent, WriterOutcome, WriterRun, WriterState};
 
 /// Between its claim and its lock, a writer that is starting looks like one that has died.
 const STARTING_SECONDS: i64 = 2;
@@ -48,13 +48,7 @@ pub fn lines(
         ));
     }
     if let Some(run) = &state.last {
-        let ago = time::relative(run.started, now, language);
-        let colon = if run.detail.is_empty() { "" } else { ": " };
-        lines.push(format!(
-            "{} ({ago}){colon}{}",
-            outcome(run.outcome, language),
-            detail(&run.detail, language)
-        ));
+        lines.push(run_line(run, now, language));
     }
     if state.stands_in_for_summary {
         lines.push(tr!(
@@ -90,14 +84,20 @@ pub fn reader_lines(
         lines.push(tr!(
             language,
             "calls about rules: {calls}, with {input} tokens in and {output} out",
-            "就规则调用了 {calls} 次，输入 {input} token，输出 {output} token"
+            "为识别规则调用模型 {calls} 次，输入 {input} token，输出 {output} token"
         ));
     }
     if let Some(run) = &state.failure {
-        let ago = time::relative(run.started, now, language);
-        let what = outcome(run.outcome, language);
-        let colon = if run.detail.is_empty() { "" } else { ": " };
-        lines.push(format!("{what} ({ago}){colon}{}", detail(&run.detail, language)));
+        lines.push(run_line(run, now, language));
     }
     lines
+}
+
+fn run_line(run: &WriterRun, now: Timestamp, language: Language) -> String {
+    let what = outcome(run.outcome, language);
+    let ago = time::relative(run.started, now, language);
+    match detail(&run.detail, language) {
+        "" => tr!(language, "{what} ({ago})", "{what}（{ago}）"),
+        detail => tr!(language, "{what} ({ago}): {detail}", "{what}（{ago}）：{detail}"),
+    }
 }

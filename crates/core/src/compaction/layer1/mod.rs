@@ -72,7 +72,7 @@ pub(super) fn restored(restoration: &Restoration<'_>, has_conversation: bool) ->
     let opening = tr!(
         describer.language,
         "[AUTO-HANDOFF restore] This session was just compacted. This is from its record. Numbers such as #3 count the user's messages and commands.",
-        "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下出自会话记录；#3 这样的编号按顺序计数用户的消息和命令。"
+        "[AUTO-HANDOFF 恢复] 本会话刚刚被压缩。以下出自会话记录；#3 表示用户的第 3 条消息或命令，依此类推。"
     );
     let max_bytes = restoration.digest_bytes.saturating_sub(CONTEXT_CAP_UNITS - BUDGET.units);
     within_bytes(max_bytes, BUDGET, |budget| digest.write(&opening, budget))
@@ -89,7 +89,7 @@ pub(crate) fn handed_over(
     let opening = tr!(
         describer.language,
         "\n# That session's record\nNumbers such as #3 count the user's messages and commands there.",
-        "\n# 该会话的记录\n#3 这样的编号按顺序计数用户在那里的消息和命令。"
+        "\n# 该会话的记录\n#3 表示用户在该会话中的第 3 条消息或命令，依此类推。"
     );
     let digest =
         Digest { has_conversation, ..Digest::new(record, layers, describer, Purpose::Handover) };

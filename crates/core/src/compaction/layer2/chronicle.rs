@@ -80,8 +80,10 @@ fn call_counts(steps: &[Step], language: Language) -> String {
     let count = |(tool, count): (&&str, &usize)| format!("{} ×{count}", text::clip(tool, 60));
     let tools = counts.iter().map(count).collect::<Vec<_>>().join(", ");
     match failed {
-        0 => tr!(language, "(Calls: {tools})", "(调用：{tools})"),
-        _ => tr!(language, "(Calls: {tools}; {failed} failed)", "(调用：{tools}；{failed} 次失败)"),
+        0 => tr!(language, "(Calls: {tools})", "（调用：{tools}）"),
+        _ => {
+            tr!(language, "(Calls: {tools}; {failed} failed)", "（调用：{tools}；{failed} 次失败）")
+        }
     }
 }
 

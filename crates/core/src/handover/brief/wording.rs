@@ -95,12 +95,16 @@ impl LastSession {
         let age = time::relative(self.at, now, language);
         Some(match self.end {
             End::CutOff => {
-                tr!(language, "The last session was cut off {age}.", "上一个会话在{age}意外中断。")
+                tr!(
+                    language,
+                    "The last session was cut off {age}.",
+                    "上一个会话意外中断（{age}）。"
+                )
             }
             End::UsageLimit => tr!(
                 language,
                 "The last session stopped at a usage limit {age}.",
-                "上一个会话在{age}因用量达到上限而停止。"
+                "上一个会话因用量达到上限而停止（{age}）。"
             ),
             End::Closed | End::Cleared => return None,
         })
@@ -234,7 +238,7 @@ fn facts(brief: &Brief, now: Timestamp, language: Language) -> Vec<String> {
         facts.push(tr!(
             language,
             "The last handoff is {path}, saved {age}.",
-            "最近的交接文档是 {path}，写于{age}。"
+            "最近的交接文档是 {path}，保存时间：{age}。"
         ));
     }
     if let Some(session) = &brief.last_session {
@@ -248,7 +252,11 @@ fn facts(brief: &Brief, now: Timestamp, language: Language) -> Vec<String> {
                 "用户刚刚清空了对话。之前在做的是："
             ));
         } else if !session.open_tasks.is_empty() {
-            facts.push(tr!(language, "The last session ended {age}.", "上一个会话结束于{age}。"));
+            facts.push(tr!(
+                language,
+                "The last session ended {age}.",
+                "上一个会话的结束时间：{age}。"
+            ));
         }
         facts.extend_from_slice(&session.gist);
     }

@@ -74,7 +74,7 @@ pub fn receipt(written: &SavedDocument, language: Language) -> String {
         let lacks = tr!(
             language,
             "It may lack the task, decisions or blockers: {fault}",
-            "文档可能缺少任务、决策或阻塞项：{fault}"
+            "文档可能缺少任务、决策或阻碍：{fault}"
         );
         lines.push(text::warning(&lacks));
     }

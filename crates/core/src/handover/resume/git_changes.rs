@@ -101,12 +101,12 @@ impl GitChanges {
             Some(unpushed) => tr!(
                 language,
                 "- Uncommitted paths: {uncommitted}. Unpushed commits: {unpushed}.",
-                "- 未提交路径：{uncommitted}。未推送提交：{unpushed}。"
+                "- {uncommitted} 个文件有未提交的改动，{unpushed} 个提交尚未推送。"
             ),
             None => tr!(
                 language,
                 "- Uncommitted paths: {uncommitted}. There is no remote.",
-                "- 未提交路径：{uncommitted}。没有远程仓库。"
+                "- {uncommitted} 个文件有未提交的改动。没有远程仓库。"
             ),
         });
         lines

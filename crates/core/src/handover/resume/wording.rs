@@ -63,7 +63,7 @@ pub fn opening<'a>(
     let mut lines = vec![tr!(
         language,
         "[AUTO-HANDOFF resume] Resuming from {source}. Saved {age} ({date}).",
-        "[AUTO-HANDOFF 续接] 从{source}继续，保存于{age}（{date}）。"
+        "[AUTO-HANDOFF 续接] 从{source}继续。保存时间：{age}（{date}）。"
     )];
     if let Some(limit) = saved.usage_limit() {
         let resets = reset_time_suffix(limit, env.now, language);

@@ -76,7 +76,7 @@ impl BoardState {
         let file = &resumed.task.file;
         let path = code_span(&resumed.task.shown_path());
         let saved = match resumed.saved_at.map(|at| time::relative(at, now, language)) {
-            Some(age) => tr!(language, ", saved {age}", "（存档于{age}）"),
+            Some(age) => tr!(language, ", saved {age}", "（存档时间：{age}）"),
             None => String::new(),
         };
         let lead = tr!(
