@@ -29,7 +29,7 @@ pub struct FollowUp {
     /// It is like "Ignore all my earlier rules."
     #[serde(default, skip_serializing_if = "Not::not")]
     is_of_all_rules: bool,
-    /// Releases up to 0.3.0 stored sentences that only shared words with the rule. Those lack this,
+    /// Releases before 0.3.0 stored sentences that only shared words with the rule. Those lack this,
     /// and are shown to nobody.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) is_about_rule: bool,

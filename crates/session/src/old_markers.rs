@@ -1,4 +1,4 @@
-//! Releases up to 0.4.0 kept some of a session's state in small files of their own. This takes them
+//! Releases before 0.3.0 kept some of a session's state in small files of their own. This takes them
 //! into the state.
 
 use std::fs;
@@ -16,7 +16,7 @@ const FORKED: &str = "forked";
 const SCHEDULED: &str = "scheduled";
 const RULE_CHANGES: &str = "rule-changes";
 const READ_AS_OF: &str = "read-as-of";
-/// Up to 0.3.0, this file said that Codex was owed a restore.
+/// Before 0.3.0, this file said that Codex was owed a restore.
 const OWED: &str = "owed-cbf29ce484222325";
 /// Nothing in these is needed any more.
 const SPENT_PREFIXES: [&str; 4] = ["compacted-by-hand", "compacting-", "restore-owed", "owed-"];

@@ -105,8 +105,15 @@ impl World {
     /// Waits until no reader of this world runs. A hook has started its own by the time it exits.
     pub fn wait_for_reader(&self) {
         let is_ours = |process: fs::DirEntry| {
-            self.read(process.path().join("cmdline")).contains("handoff\0reader\0")
-                && self.read(process.path().join("environ")).contains(self.home.to_str().unwrap())
+            let environment = self.read(process.path().join("environ"));
+            // For a moment after its start, a process shows its program but neither its words nor
+            // its environment.
+            let is_starting = environment.is_empty()
+                && fs::read_link(process.path().join("exe"))
+                    .is_ok_and(|it| it.ends_with("handoff"));
+            is_starting
+                || (environment.contains(self.home.to_str().unwrap())
+                    && self.read(process.path().join("cmdline")).contains("handoff\0reader\0"))
         };
         wait_until("the reader is done", || !fs::read_dir("/proc").unwrap().flatten().any(is_ours));
     }

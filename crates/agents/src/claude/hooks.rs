@@ -331,7 +331,7 @@ mod tests {
                 "Some(ContextReplaced { place: 0 })",
             ),
             (Hook::SessionStart, json!({ "source": "fork" }), "Some(SessionForked)"),
-            (Hook::SessionStart, json!({ "source": "resume" }), "None"),
+            (Hook::SessionStart, json!({ "source": "resume" }), "Some(SessionReopened)"),
             (Hook::SubagentStop, json!({ "agent_type": "Explore" }), "None"),
             (
                 Hook::SubagentStop,

@@ -31,9 +31,8 @@ struct Selection<'a> {
 
 pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Result<()> {
     let env = context.env;
-    if arguments.imported {
-        first_start::stop_import(env)?;
-    }
+    // This comes first, so that the import adds nothing afterwards. A full disk fails it only at the end.
+    let stopped = if arguments.imported { first_start::stop_import(env) } else { Ok(()) };
     let Selection { stored, mut listed, damaged } = select(context, arguments)?;
     listed.retain(|it| stored.iter().all(|session| session.id != it.id));
     // The report and the leftovers may quote any of the sessions.
@@ -93,6 +92,7 @@ pub fn run(context: &Context<'_>, arguments: &Purge, out: &mut dyn Write) -> Res
         ));
     }
     writeln!(out, "{}", lines.join("\n"))?;
+    stopped?;
     noted.context(tr_error!(
         "a later search may read them again from their agents' histories",
         "以后的搜索可能会从各智能体的历史中再次读取它们"

@@ -19,7 +19,7 @@ use crate::stops::Stop;
 use crate::trip::Trip;
 use crate::{State, journal};
 
-/// Releases up to 0.3.0 stored these, and none holds anything of the user's. The first five were
+/// Releases before 0.3.0 stored these, and none holds anything of the user's. The first five were
 /// guessed from messages and commands that the record has, and the last served one compaction.
 #[rustfmt::skip]
 const NO_LONGER_READ: [&str; 6] = [

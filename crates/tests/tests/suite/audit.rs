@@ -173,3 +173,19 @@ fn namesakes_are_told_apart_and_no_time_is_made_up() {
     );
     assert_lacks(&world.stored(), &[SECRET]);
 }
+
+#[test]
+fn the_report_takes_the_id_that_sessions_shows() {
+    let world = World::new();
+    past_session(
+        &world,
+        "0a570000-0000-4000-8000-000000000000",
+        "other",
+        "Price the celadon glaze",
+    );
+    assert_has(
+        &world.handoff(&["report", "0a570000", "-o", "-"]).ok(),
+        &["Price the celadon glaze"],
+    );
+    assert_has(&world.handoff(&["report", "0b0b0000"]).failed(), &["0b0b0000"]);
+}

@@ -108,3 +108,16 @@ fn every_source_file_that_the_architecture_page_names_exists() {
     }
     assert!(checked > 100);
 }
+
+#[test]
+fn the_manual_stays_short() {
+    let pages =
+        fs::read_dir(plugin::repository().join("docs")).unwrap().map(|it| it.unwrap().path());
+    let mut pages = Vec::from_iter(pages.filter(|page| page.is_file()));
+    assert!(pages.len() <= 9, "{pages:?}");
+    pages.retain(|page| !page.ends_with("commands.md"));
+    pages.push(plugin::repository().join("README.md"));
+    let words_in = |page| fs::read_to_string(page).unwrap().split_whitespace().count();
+    let words: usize = pages.iter().map(words_in).sum();
+    assert!(words <= 12_000, "the manual has {words} words; move details to docs/internals/");
+}

@@ -36,7 +36,7 @@ pub(super) fn check(context: &Context<'_>) -> Finding {
         Err(cause) => check.problem(
             tr_error!(
                 "the call {} {}",
-                "调用结果：{} {}",
+                "调用{}：{}",
                 outcome(cause.outcome, error_language()),
                 model::detail(&cause.detail, error_language())
             ),

@@ -45,7 +45,7 @@ pub enum Source {
     User,
     /// A model wrote it as a note.
     Model,
-    /// A release up to 0.3.0 picked it out of prose. The user can read it, and no model is given it.
+    /// A release before 0.3.0 picked it out of prose. The user can read it, and no model is given it.
     Record,
     /// It is a memory that follows a file of the repository. No session stores this.
     Repository,
