@@ -83,6 +83,7 @@ fn status() {
     full_session(&world).reply("Still here.");
     let filters = vec![
         (r"\(\S+ (tokens|KB)\)", "({size})"),
+        (r"（\S+ (token|KB)）", "（{size}）"),
         (r#"("(bytes|tokens|last_used|last_restore)"): \d+"#, "$1: {n}"),
     ];
     insta::with_settings!({ filters => filters }, {
