@@ -127,7 +127,6 @@ pub fn only_this_repository(language: Language) -> String {
     )
 }
 
-/// `count` is the number of transcripts that no session of ours has.
 pub fn history_being_imported(language: Language) -> String {
     tr!(
         language,
@@ -136,6 +135,7 @@ pub fn history_being_imported(language: Language) -> String {
     )
 }
 
+/// `count` is the number of transcripts that no session of ours has.
 pub fn history_to_import(count: usize, language: Language) -> String {
     tr!(
         language,

@@ -61,7 +61,7 @@ pub fn search(context: &Context<'_>, arguments: &Search, out: &mut dyn Write) ->
     if first_start::is_importing(env) {
         writeln!(out, "{}", wording::history_being_imported(language))?;
     } else if findings.hits.is_empty()
-        && let count @ 1.. = audit::count_unimported(env)
+        && let count @ 1.. = audit::count_unimported(env, &context.project)
     {
         writeln!(out, "{}", wording::history_to_import(count, language))?;
     }

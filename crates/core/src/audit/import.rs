@@ -217,14 +217,25 @@ fn date_layers(session: &Session<'_>, record: &Record) -> Result<()> {
     Ok(())
 }
 
-/// Returns how many of Claude Code's transcripts belong to no session of ours, and were not purged. A
-/// search reads the other agents' by itself.
-pub fn count_unimported(env: &Environment) -> usize {
+/// Returns how many of Claude Code's transcripts an import from `here` would add, leaving out those
+/// that were purged. A search reads the other agents' by itself.
+pub fn count_unimported(env: &Environment, here: &Path) -> usize {
+    let Some(config) = Config::load(env).ok().filter(|config| config.is_on_in(here)) else {
+        return 0;
+    };
     let (known, purged) =
         (BTreeSet::from_iter(list::ids(env)), Purged::load(env).unwrap_or_default());
-    let transcripts = ClaudeCode.transcripts(env, None);
-    let ids = transcripts.iter().map(|file| ClaudeCode.session_of(file));
-    ids.filter(|id| !known.contains(id) && !purged.has(id)).count()
+    let mut transcripts = ClaudeCode.transcripts(env, None);
+    transcripts.retain(|file| {
+        let id = ClaudeCode.session_of(file);
+        !known.contains(&id) && !purged.has(&id)
+    });
+    // Finding a transcript's project means opening it.
+    if config.disabled_projects.is_empty() {
+        return transcripts.len();
+    }
+    let projects = catalog::with_projects(env, transcripts).into_iter().map(|(.., it)| it);
+    projects.filter(|project| project.as_deref().is_none_or(|it| config.is_on_in(it))).count()
 }
 
 /// Returns the folders on this machine that sessions were held in.

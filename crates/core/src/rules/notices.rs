@@ -74,8 +74,8 @@ pub fn lifted(rule: &ActiveRule, effect: Effect, language: Language) -> String {
 pub fn import_offer(file: &str, language: Language) -> String {
     tr!(
         language,
-        "[AUTO-HANDOFF] To have the rules in {file} checked at each tool call, run `handoff rules import`.",
-        "[AUTO-HANDOFF] 想让 {file} 里的规则在每次工具调用时得到检查，请运行 `handoff rules import`。"
+        "[AUTO-HANDOFF] To have the rules in {file} checked at each tool call, run `handoff rules import` and choose among them.",
+        "[AUTO-HANDOFF] 想让 {file} 里的规则在每次工具调用时得到检查，请运行 `handoff rules import`，再从中选择。"
     )
 }
 

@@ -45,6 +45,17 @@ fn an_import_files_each_session_under_its_own_repository() {
 }
 
 #[test]
+fn a_search_offers_no_import_of_a_project_that_is_turned_off() {
+    let mut world = World::new();
+    past_session(&world, world.project.to_str().unwrap(), 3, &["aardvark"]);
+    past_session(&world, world.home.to_str().unwrap(), 3, &["buffalo"]);
+    world.handoff(&["config", "off", "--project"]).ok();
+    assert_lacks(&world.handoff(&["search", "zebra"]).ok(), &["--import"]);
+    world.project = world.home.clone();
+    assert_has(&world.handoff(&["search", "zebra"]).ok(), &["not searchable yet: 1."]);
+}
+
+#[test]
 fn a_question_about_a_day_gets_that_days_sessions() {
     let world = World::new();
     let here = world.project.to_str().unwrap();
