@@ -164,7 +164,7 @@ fn a_command_is_said_to_have_worked_whole_or_not_at_all() {
     assert_eq!(
         session.recipes(),
         [
-            "- `PORT=81 pnpm dev` in web (started in the background; not checked)",
+            "- `PORT=81 pnpm dev` in web (started in the background)",
             "- `source .venv/bin/activate && DB=test pytest -q`",
             "- `npx playwright test` in e2e",
             "- `npm run seed < rows.json`",

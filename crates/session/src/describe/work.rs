@@ -42,8 +42,8 @@ impl Describer<'_> {
         }
         tr!(
             self.language,
-            "- {command} (started in the background; not checked)",
-            "- {command}（在后台启动，结果未确认）"
+            "- {command} (started in the background)",
+            "- {command}（在后台启动）"
         )
     }
 
