@@ -161,7 +161,16 @@ check "install" "Set up the status line" handoff install
 check "registering with Claude Code" "plugin install" cat "$scratch/claude.log"
 installed=$(sed -n 's/^Linked \([^;]*handoff\)\(\.exe\)\{0,1\}\(;.*\)\{0,1\}\r\{0,1\}$/\1/p' <(handoff setup))
 check "installing again" "Set up the status line" handoff install
-check "uninstall by the installed command" "These stay" run "$installed" uninstall
+# Windows cannot delete a program that runs, so one is kept running until the uninstall is over.
+mkfifo "$scratch/requests"
+cat <"$scratch/requests" | run "$config/auto-handoff/plugin/bin/handoff" mcp >"$scratch/replies" 2>/dev/null &
+exec 3>"$scratch/requests"
+echo '{"jsonrpc":"2.0","id":1,"method":"ping"}' >&3
+for _ in $(seq 100); do [[ -s $scratch/replies ]] || sleep 0.1; done
+check "the MCP server" '"id":1' cat "$scratch/replies"
+check "uninstall by the installed command" "These stay" run "$installed" uninstall 3>&-
+exec 3>&-
+wait
 cmp "$scratch/settings" "$config/settings.json" || fail "the settings are not what they were"
 [[ ! -e $config/auto-handoff/bin ]] || fail "the programs are still there"
 [[ ! -s $config/auto-handoff/errors.log ]] || fail "a hook logged an error"

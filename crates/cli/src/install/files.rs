@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
-use handoff_base::{Environment, store, tr_error};
+use handoff_base::{Environment, store, text, tr_error};
 pub use handoff_hooks::programs::HOOK_PROGRAM;
 use handoff_hooks::programs::STATUS_LINE_PROGRAM;
 
@@ -25,7 +25,7 @@ pub fn programs_dir(env: &Environment) -> PathBuf {
 }
 
 /// Releases before 0.3.0 downloaded their programs to here, where they would only take up room.
-pub fn fetched_dir(env: &Environment) -> PathBuf {
+fn fetched_dir(env: &Environment) -> PathBuf {
     env.data_dir().join("fetched")
 }
 
@@ -110,15 +110,20 @@ pub fn is_linked(env: &Environment) -> bool {
         || copy_mark(env).exists()
 }
 
-pub fn remove_link(env: &Environment) -> Result<()> {
-    for name in OTHER_NAMES.iter().chain(&["handoff"]) {
-        move_if_running(&program(env, name));
+/// A session's hooks, or their work in the background, may still be running any of these programs.
+pub fn remove_all(env: &Environment) -> Result<()> {
+    if is_linked(env) {
+        move_if_running(&link(env));
+        store::remove(&link(env))?;
     }
-    if !is_linked(env) {
-        return Ok(());
+    for folder in [plugin_dir(env).join("bin"), programs_dir(env)] {
+        for name in OTHER_NAMES.iter().chain(&["handoff"]) {
+            move_if_running(&folder.join(format!("{name}{EXE_SUFFIX}")));
+        }
     }
-    move_if_running(&link(env));
-    store::remove(&link(env))
+    [plugin_dir(env), programs_dir(env), fetched_dir(env)]
+        .iter()
+        .try_for_each(|folder| store::remove_dir(folder))
 }
 
 /// This file says that the program at the link's place is our copy.
@@ -129,9 +134,10 @@ fn copy_mark(env: &Environment) -> PathBuf {
 /// Windows neither removes nor replaces a program that runs, but lets it be moved.
 fn move_if_running(program: &Path) {
     if cfg!(windows) && fs::remove_file(program).is_err() {
-        let name = program.file_name().unwrap_or_default().display();
+        // Programs of one name may be moved from several folders.
+        let place = text::fingerprint(program.as_os_str().as_encoded_bytes());
         let moved =
-            std::env::temp_dir().join(format!("auto-handoff-{}-{name}", std::process::id()));
+            std::env::temp_dir().join(format!("auto-handoff-{}-{place:x}.exe", std::process::id()));
         _ = fs::rename(program, moved);
     }
 }

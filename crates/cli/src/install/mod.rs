@@ -108,10 +108,7 @@ pub fn uninstall(context: &Context<'_>, is_purge: bool, out: &mut dyn Write) -> 
     entries::remove(&mut fields, &SettingsFile::read(settings.backup_path())?.fields);
     settings.restore(fields)?;
     unregistered?;
-    files::remove_link(env)?;
-    for folder in [files::plugin_dir(env), files::programs_dir(env), files::fetched_dir(env)] {
-        store::remove_dir(&folder)?;
-    }
+    files::remove_all(env)?;
     let path = settings.path.display();
     let removed = tr!(
         language,

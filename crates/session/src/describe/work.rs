@@ -40,11 +40,7 @@ impl Describer<'_> {
         if !recipe.is_left_running() {
             return format!("- {command}");
         }
-        tr!(
-            self.language,
-            "- {command} (started in the background)",
-            "- {command}（在后台启动）"
-        )
+        tr!(self.language, "- {command} (started in the background)", "- {command}（在后台启动）")
     }
 
     /// Says what failed, how long ago, and what ran later.
