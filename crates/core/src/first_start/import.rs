@@ -144,6 +144,7 @@ pub fn stop(env: &Environment) -> Result<()> {
     Progress::change(env, |progress| {
         progress.import = Import::Ended;
         progress.notices.clear();
+        progress.unseen.clear();
     })?;
     let ended = lock(env, STOP_TIMEOUT).map(drop);
     ended.context(tr_error!(

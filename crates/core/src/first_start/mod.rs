@@ -14,6 +14,7 @@ use handoff_agents::hook_input::{HookInput, Response};
 use handoff_base::config::Config;
 use handoff_base::store::versioned::{self, Versioned};
 use handoff_base::store::{self, Lock};
+use handoff_base::text::Language;
 use handoff_base::{Environment, process};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,8 @@ pub(crate) use self::import::is_wanted;
 pub use self::import::{is_importing, run as import, stop as stop_import};
 
 const NO_IMPORT_VARIABLE: &str = "AUTO_HANDOFF_NO_IMPORT";
+/// Claude Code sets this to 0 in a session that a script runs.
+const ATTENDED_VARIABLE: &str = "CLAUDE_CODE_SESSION_ATTENDED";
 const LOCK_TIMEOUT: Duration = Duration::from_millis(500);
 /// A short history is read in this time, so that the first message can already say what it held.
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -34,6 +37,8 @@ struct Progress {
     import: Import,
     /// The user has not been shown these yet.
     notices: Vec<String>,
+    /// Only a script's session was given these, so they wait for one that the user watches.
+    unseen: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -78,7 +83,9 @@ pub(crate) fn at_start(
 ) -> Result<Response> {
     let progress = Progress::load(env)?;
     let may_import = !env.flag(NO_IMPORT_VARIABLE);
-    let is_first = may_import && progress.import == Import::NotBegun && begin_import(env, input)?;
+    let is_first = may_import
+        && progress.import == Import::NotBegun
+        && begin_import(env, input, config.language(env))?;
     let is_unfinished = may_import && progress.import == Import::Begun;
     let is_new_plugin =
         plugin(env).is_some_and(|it| it != progress.plugin) && is_installed(env, project);
@@ -88,23 +95,21 @@ pub(crate) fn at_start(
         command.args(["first-start", input.session_id()?]);
         process::detach(command)?;
     }
-    if !is_first {
-        return take_notices(env);
-    }
     let deadline = Instant::now() + FIRST_WAIT;
-    while Instant::now() < deadline && Progress::load(env)?.import == Import::Begun {
+    while is_first && Instant::now() < deadline && Progress::load(env)?.import == Import::Begun {
         std::thread::sleep(POLL_INTERVAL);
     }
-    Ok(Response::tell_user(wording::begun(config.language(env))).and(take_notices(env)?))
+    take_notices(env)
 }
 
 /// Returns false if there is nothing to import, or another session's start has begun it.
-fn begin_import(env: &Environment, input: &dyn HookInput) -> Result<bool> {
+fn begin_import(env: &Environment, input: &dyn HookInput, language: Language) -> Result<bool> {
     let has_history = !import::unknown_transcripts(env, input.session_id()?)?.is_empty();
     Progress::change(env, |progress| {
         let is_ours = progress.import == Import::NotBegun;
         if is_ours {
             progress.import = if has_history { Import::Begun } else { Import::Ended };
+            progress.notices.extend(has_history.then(|| wording::begun(language)));
         }
         is_ours && has_history
     })
@@ -147,9 +152,15 @@ pub fn at_uninstall(env: &Environment) -> Result<()> {
 }
 
 pub(crate) fn take_notices(env: &Environment) -> Result<Response> {
-    if Progress::load(env)?.notices.is_empty() {
+    let is_attended = env.var(ATTENDED_VARIABLE) != Some("0");
+    let waiting = Progress::load(env)?;
+    if waiting.notices.is_empty() && (waiting.unseen.is_empty() || !is_attended) {
         return Ok(Response::default());
     }
-    let notices = Progress::change(env, |progress| std::mem::take(&mut progress.notices))?;
+    let notices = Progress::change(env, |progress| {
+        let new = std::mem::take(&mut progress.notices);
+        progress.unseen.extend_from_slice(&new);
+        if is_attended { std::mem::take(&mut progress.unseen) } else { new }
+    })?;
     Ok(notices.into_iter().map(Response::tell_user).fold(Response::default(), Response::and))
 }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use handoff_tests::api::tool;
-use handoff_tests::host::{Headless, isolated};
+use handoff_tests::api::{text, tool};
+use handoff_tests::host::{Headless, Terminal, isolated};
 use handoff_tests::{Ran, World, assert_has, assert_lacks, plugin, wait_until};
 use serde_json::json;
 
@@ -95,6 +95,25 @@ fn the_repository_leads_to_its_release_and_no_shell_stays_before_the_hooks() {
             &Ran::of(world.command("handoff").arg("doctor")).failed(),
             &["PROBLEM hooks", "ok      status line"],
         );
+    });
+}
+
+#[test]
+fn what_the_first_start_told_a_script_is_shown_once_in_a_terminal() {
+    isolated(|| {
+        let world = new_user();
+        add_and_install(&world, plugin::staged());
+        assert_has(&messages_at_a_start(&world), &["handoff purge --imported"]);
+        world.wait_for_import();
+        assert_lacks(&messages_at_a_start(&world), &["handoff purge --imported"]);
+
+        let screen_of_a_session = || {
+            let terminal = Terminal::start(&world, &[]);
+            terminal.send("Hello.", [text("Good morning.")]);
+            terminal.wait_for("Good morning.")
+        };
+        assert_has(&screen_of_a_session(), &["Your past sessions"]);
+        assert_lacks(&screen_of_a_session(), &["Your past sessions"]);
     });
 }
 
