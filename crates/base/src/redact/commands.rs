@@ -15,6 +15,7 @@ const FLAGS: &[(&str, &[&str])] = &[
     ("w", &["ldap", "security add-"]),
     ("k", &["openssl enc"]),
     ("N", &["ssh-keygen"]),
+    ("b", &["gh secret set"]),
 ];
 /// `positional` has a case for each of these words.
 pub const POSITIONAL_WORDS: &[&str] = &[
@@ -55,6 +56,7 @@ pub fn after_flag(text: &str, flag: usize) -> Option<Range<usize>> {
     }
     let value = match rest.as_bytes() {
         [b'p', b' ', ..] if text[..flag].ends_with("sshpass -") => flag + 2,
+        [b'b', b'o', b'd', b'y', b' ' | b'=', ..] if runs(&["gh secret set"]) => flag + 5,
         [letter, b' ', ..] => {
             let (_, programs) = FLAGS.iter().find(|(name, _)| name.as_bytes()[0] == *letter)?;
             if !runs(programs) {

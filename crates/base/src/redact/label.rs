@@ -48,7 +48,10 @@ const OPEN_KEYS: &[&str] =
 pub const CHINESE: &[(&str, Label)] = &[
     ("密码", Label::Password),
     ("密碼", Label::Password),
+    ("密 码", Label::Password),
+    ("密\u{3000}码", Label::Password),
     ("口令", Label::Password),
+    ("授权码", Label::Password),
     ("密钥", Label::Key),
     ("秘钥", Label::Key),
     ("密鑰", Label::Key),
@@ -166,7 +169,7 @@ pub fn is_secret_name(name: &str) -> bool {
         [.., "connection", "string"] => true,
         [.., "url" | "uri"] => has(&["database", "db", "redis", "mongo", "mongodb", "webhook"]),
         [.., last] if ABOUT_SECRETS.contains(&last) => false,
-        [_, .., "key"] | [_, .., "auth"] => !has(OPEN_KEYS),
+        [_, .., "key" | "auth" | "pass"] => !has(OPEN_KEYS),
         _ => words.iter().any(is_label) || Label::of_variable(name).is_some() && !has(OPEN_KEYS),
     }
 }

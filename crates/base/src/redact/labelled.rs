@@ -11,7 +11,7 @@ use super::{commands, formats, sentences, structured};
 
 #[rustfmt::skip]
 const SEPARATORS: &[&str] = &[
-    ":=", "=>", "=", ":", "：", "＝", "is:", "is ", "是：", "是:", "是", "为：", "为", "為", "改成", "改为",
+    ":=", "=>", "=", ":", "：", "＝", "is:", "is ", "是：", "是:", "是", "就是", "为：", "为", "為", "改成", "改为",
 ];
 /// Most things that are called a key are not secret, so these need a longer value.
 const MIN_BARE_KEY_BYTES: usize = 20;
@@ -138,6 +138,10 @@ fn labelled_value(
     let is_tight = separator == "=" && rest.len() == value_text.len() + 1;
     if is_tight && !is_quoted && text[..name.start].ends_with(';') {
         range.end = formats::end_of_connection_field(text, range.clone());
+    }
+    if is_tight && !is_quoted && text[range.end..].starts_with([',', ';']) {
+        let end = structured::end_of_setting(text, name.start, range.end);
+        range.end = end.filter(|end| !is_code(&text[range.start..*end])).unwrap_or(range.end);
     }
     let value = &text[range.clone()];
     // Chinese quotation marks also set off the text of a message or a button.

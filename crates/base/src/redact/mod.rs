@@ -164,7 +164,9 @@ fn after_word(
 ) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
     if label::may_be_label(&bytes[word.clone()]) {
-        if bytes[..word.start].ends_with(b"| ") && label::Label::of(&text[word.clone()]).is_some() {
+        if structured::is_in_cell(text, word.clone())
+            && label::Label::of(&text[word.clone()]).is_some()
+        {
             found.extend(structured::in_column(text, word.start));
         }
         if let Some(secret) = labelled::after_word(text, word.clone()) {

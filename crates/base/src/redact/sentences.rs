@@ -1,10 +1,11 @@
 //! Finds secrets in a sentence, where other words stand between the label and the value, or the
 //! value comes first: "the password for staging is X", "用 X 作为管理员密码".
 
+use std::iter::once;
 use std::ops::Range;
 
 use super::label::Label;
-use super::value::{is_in_value, is_reference, looks_like_password, offset_of, value_at};
+use super::value::{is_in_value, is_reference, looks_like_password, offset_of, range_of, value_at};
 use super::{MARK, run_length};
 use crate::text;
 
@@ -44,9 +45,36 @@ pub fn after(text: &str, label_end: usize, label: Label) -> Option<Range<usize>>
         if is_linked && is_secret_or_phrase(&text[value.clone()], may_be_phrase, label) {
             return Some(value);
         }
+        if is_linked && label == Label::Password {
+            let plain = plain_password(text, &text[..label_end], value.clone(), may_be_phrase);
+            if plain.is_some() {
+                return plain;
+            }
+        }
         position = value.end.max(position + rest.chars().next()?.len_utf8());
     }
     None
+}
+
+/// Finds the passwords that do not mix letters and digits: a long number, a quoted passphrase, and
+/// the four groups of four letters that Google calls an app password. `lead` ends with the label.
+fn plain_password(
+    text: &str,
+    lead: &str,
+    value: Range<usize>,
+    is_quoted: bool,
+) -> Option<Range<usize>> {
+    let is_named = |name: &str| text::tail(lead, name.len()).eq_ignore_ascii_case(name);
+    let is_word = |word: &str| word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let words = &text[value.clone()];
+    let is_number = words.len() >= 8 && words.bytes().all(|byte| byte.is_ascii_digit());
+    let is_phrase = is_quoted && words.split(' ').count() >= 3 && words.split(' ').all(is_word);
+    if is_number || is_phrase && is_named("passphrase") {
+        return Some(value);
+    }
+    let groups = text.get(value.start..value.start + "abcd efgh ijkl mnop".len())?;
+    let is_grouped = groups.split(' ').all(|group| group.len() == 4 && is_word(group));
+    (is_grouped && is_named("app password")).then(|| range_of(groups, text))
 }
 
 /// Returns the value that comes before the label which starts at `label_start`.
@@ -54,8 +82,8 @@ pub fn before(text: &str, label_start: usize, label: Label) -> Option<Range<usiz
     let near = text::tail(&text[..label_start], MAX_DISTANCE_BYTES / 2);
     let near = near.rsplit(['\n', ',', '，', '。']).next()?;
     let link = BACKWARD_LINKS.iter().filter_map(|link| near.rfind(link)).max()?;
-    let ahead =
-        text[..offset_of(near, text) + link].trim_end_matches([' ', '"', '\'', '`', '”', '」']);
+    let ahead = text[..offset_of(near, text) + link]
+        .trim_end_matches([' ', '"', '\'', '`', '”', '」', '这', '个', '就']);
     let length =
         ahead.bytes().rev().take(MAX_DISTANCE_BYTES).take_while(|byte| is_in_value(*byte)).count();
     let value = ahead.len() - length..ahead.len();
@@ -67,10 +95,14 @@ pub fn in_pair(text: &str, label_end: usize) -> Option<Range<usize>> {
     let line = text::head(&text[label_end..], MAX_DISTANCE_BYTES).lines().next()?;
     let line = line.split_once(": ").map_or(line, |(_, pair)| pair);
     let line = line.trim_start_matches([':', '：', '是', '为', ' ']);
-    let line = ["are ", "as ", "with ", "is "]
-        .iter()
-        .find_map(|link| line.strip_prefix(link))
-        .unwrap_or(line);
+    let linked = ["are ", "as ", "with ", "is "].iter().flat_map(|link| line.match_indices(link));
+    let linked = linked.filter(|(start, _)| *start == 0 || line[..*start].ends_with(' '));
+    let mut pairs = once(line).chain(linked.map(|(start, link)| &line[start + link.len()..]));
+    pairs.find_map(|pair| after_user(text, pair))
+}
+
+/// Returns the password of the pair with which `line`, a slice of `text`, opens.
+fn after_user(text: &str, line: &str) -> Option<Range<usize>> {
     let user =
         run_length(line.as_bytes(), |byte| byte.is_ascii_alphanumeric() || b"_.@-".contains(&byte));
     let rest = line[user..].trim_start().strip_prefix(['/', ':'])?.trim_start();

@@ -57,6 +57,18 @@ fn default_in_block(text: &str) -> Option<&str> {
     block.split_once("default")?.1.trim_start().strip_prefix('=')
 }
 
+/// Returns the end of a line that is one setting, as in a `.properties` file, whose value may hold
+/// commas and semicolons. `name` and `value` are offsets within those two parts.
+pub fn end_of_setting(text: &str, name: usize, value: usize) -> Option<usize> {
+    let lead = text::tail(&text[..name], MAX_DISTANCE_UNITS).rsplit('\n').next()?;
+    let rest = text::head(&text[value..], MAX_DISTANCE_UNITS).lines().next()?;
+    let rest = rest.trim_end_matches([' ', ',', ';']);
+    let opens_line =
+        lead.trim_start().bytes().all(|byte| super::is_word_byte(byte) || byte == b'.');
+    let is_one_word = rest.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'=');
+    (opens_line && is_one_word).then_some(value + rest.len())
+}
+
 /// Returns the lines below YAML's `|` or `>-`, which stands at `start`.
 pub fn block_scalar(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = text[start..].strip_prefix(['|', '>'])?.trim_start_matches(['-', '+', '\r']);
@@ -89,6 +101,12 @@ pub fn in_manifest(text: &str, kind: usize) -> Vec<Range<usize>> {
         }
     }
     values
+}
+
+/// A database's table may centre a heading, and have no bar before its first column.
+pub fn is_in_cell(text: &str, word: Range<usize>) -> bool {
+    text[..word.start].trim_end_matches(' ').ends_with('|')
+        || text[word.end..].trim_start_matches(' ').starts_with("| ")
 }
 
 /// Returns the cells under a heading such as "password", given the heading's offset.

@@ -61,7 +61,7 @@ proptest! {
 
     #[test]
     fn any_mix_of_labels_and_marks_is_read_without_a_panic(
-        text in r#"(password|密码|token|pw|kind: Secret|data:|value:|\| | -p| -u |mysql|echo |chpasswd|sign in|是| is | as |[“”"'\\=:;/(){}|> \n]|[a-zé1]{1,9}){0,16}"#
+        text in r#"(password|app password|passphrase|密码|token|pw|kind: Secret|data:|value:|\| | -p| -u |mysql|echo |chpasswd|sign in|是| is | as |[“”"'\\=:;,/(){}|> \n]|[a-zé1]{1,9}){0,16}"#
     ) {
         let is_changed = redact(&text) != *text;
         prop_assert!(!is_changed || !doubtful_values(&text).is_empty());
