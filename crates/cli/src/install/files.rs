@@ -30,11 +30,15 @@ fn fetched_dir(env: &Environment) -> PathBuf {
 }
 
 pub fn program(env: &Environment, name: &str) -> PathBuf {
-    programs_dir(env).join(format!("{name}{EXE_SUFFIX}"))
+    program_in(&programs_dir(env), name)
+}
+
+fn program_in(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}{EXE_SUFFIX}"))
 }
 
 pub fn link(env: &Environment) -> PathBuf {
-    env.home.join(".local").join("bin").join(format!("handoff{EXE_SUFFIX}"))
+    program_in(&env.home.join(".local").join("bin"), "handoff")
 }
 
 fn own_program() -> Result<PathBuf> {
@@ -74,9 +78,9 @@ pub fn copy_programs(env: &Environment) -> Result<()> {
 
 /// The three programs are one file, where the file system has hard links.
 fn give_other_names(folder: &Path) -> Result<()> {
-    let program = folder.join(format!("handoff{EXE_SUFFIX}"));
+    let program = program_in(folder, "handoff");
     OTHER_NAMES.iter().try_for_each(|name| {
-        replace(&program, &folder.join(format!("{name}{EXE_SUFFIX}")), |from, to| {
+        replace(&program, &program_in(folder, name), |from, to| {
             fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop))
         })
     })
@@ -118,7 +122,7 @@ pub fn remove_all(env: &Environment) -> Result<()> {
     }
     for folder in [plugin_dir(env).join("bin"), programs_dir(env)] {
         for name in OTHER_NAMES.iter().chain(&["handoff"]) {
-            move_if_running(&folder.join(format!("{name}{EXE_SUFFIX}")));
+            move_if_running(&program_in(&folder, name));
         }
     }
     [plugin_dir(env), programs_dir(env), fetched_dir(env)]
