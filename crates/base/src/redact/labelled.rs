@@ -139,9 +139,10 @@ fn labelled_value(
     if is_tight && !is_quoted && text[..name.start].ends_with(';') {
         range.end = formats::end_of_connection_field(text, range.clone());
     }
-    if is_tight && !is_quoted && text[range.end..].starts_with([',', ';']) {
+    if !is_quoted && text[range.end..].starts_with([',', ';']) {
         let end = structured::end_of_setting(text, name.start, range.end);
-        range.end = end.filter(|end| !is_code(&text[range.start..*end])).unwrap_or(range.end);
+        let is_value = |whole: &str| !is_code(whole) && (is_tight || !is_address(whole));
+        range.end = end.filter(|end| is_value(&text[range.start..*end])).unwrap_or(range.end);
     }
     let value = &text[range.clone()];
     // Chinese quotation marks also set off the text of a message or a button.

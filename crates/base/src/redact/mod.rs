@@ -147,7 +147,9 @@ fn inspect(
         b'\\' if matches!(bytes.get(start + 1), Some(b'n' | b'r' | b't')) => (None, start + 2),
         // These bytes open the Chinese characters.
         0xe4..=0xe9 => {
-            if bytes[..start].ends_with(b"| ") && text[start..].starts_with("密码") {
+            if text[start..].starts_with("密码")
+                && structured::is_in_cell(text, start..start + "密码".len())
+            {
                 found.extend(structured::in_column(text, start));
             }
             (labelled::after_chinese_label(text, start), start + 3)

@@ -32,7 +32,7 @@ pub fn after(text: &str, label_end: usize, label: Label) -> Option<Range<usize>>
         }
         if rest.starts_with(['\n', '\r']) {
             let leads_on = between.is_empty() || between.ends_with([':', '：']);
-            return if leads_on { alone_on_line(text, position, label) } else { None };
+            return if leads_on { alone_on_line(text, label_end, position, label) } else { None };
         }
         if let Some(suffix) = ["'s ", "** ", "("].iter().find(|suffix| rest.starts_with(**suffix)) {
             position += suffix.len();
@@ -42,39 +42,14 @@ pub fn after(text: &str, label_end: usize, label: Label) -> Option<Range<usize>>
         let is_linked = between.is_empty() || LINKS.iter().any(|link| between.ends_with(link));
         // "Pass `a * 2`" is no password, so a phrase needs a word that leads to it.
         let may_be_phrase = is_quoted && !between.is_empty();
-        if is_linked && is_secret_or_phrase(&text[value.clone()], may_be_phrase, label) {
-            return Some(value);
-        }
-        if is_linked && label == Label::Password {
-            let plain = plain_password(text, &text[..label_end], value.clone(), may_be_phrase);
-            if plain.is_some() {
-                return plain;
-            }
+        if is_linked
+            && let Some(secret) = secret_at(text, label_end, value.clone(), may_be_phrase, label)
+        {
+            return Some(secret);
         }
         position = value.end.max(position + rest.chars().next()?.len_utf8());
     }
     None
-}
-
-/// Finds the passwords that do not mix letters and digits: a long number, a quoted passphrase, and
-/// the four groups of four letters that Google calls an app password. `lead` ends with the label.
-fn plain_password(
-    text: &str,
-    lead: &str,
-    value: Range<usize>,
-    is_quoted: bool,
-) -> Option<Range<usize>> {
-    let is_named = |name: &str| text::tail(lead, name.len()).eq_ignore_ascii_case(name);
-    let is_word = |word: &str| word.bytes().all(|byte| byte.is_ascii_lowercase());
-    let words = &text[value.clone()];
-    let is_number = words.len() >= 8 && words.bytes().all(|byte| byte.is_ascii_digit());
-    let is_phrase = is_quoted && words.split(' ').count() >= 3 && words.split(' ').all(is_word);
-    if is_number || is_phrase && is_named("passphrase") {
-        return Some(value);
-    }
-    let groups = text.get(value.start..value.start + "abcd efgh ijkl mnop".len())?;
-    let is_grouped = groups.split(' ').all(|group| group.len() == 4 && is_word(group));
-    (is_grouped && is_named("app password")).then(|| range_of(groups, text))
 }
 
 /// Returns the value that comes before the label which starts at `label_start`.
@@ -110,26 +85,56 @@ fn after_user(text: &str, line: &str) -> Option<Range<usize>> {
     (user > 0 && looks_like_password(&text[value.clone()])).then_some(value)
 }
 
-fn is_secret_or_phrase(words: &str, is_quoted: bool, label: Label) -> bool {
+/// Judges the value to which a label leads. A password may also be a long number, a quoted phrase,
+/// or the four groups of four letters that Google calls an app password.
+fn secret_at(
+    text: &str,
+    label_end: usize,
+    value: Range<usize>,
+    is_quoted: bool,
+    label: Label,
+) -> Option<Range<usize>> {
+    let words = &text[value.clone()];
+    if is_secret(words, label) {
+        return Some(value);
+    }
+    if label != Label::Password {
+        return None;
+    }
+    let is_named =
+        |name: &str| text::tail(&text[..label_end], name.len()).eq_ignore_ascii_case(name);
+    let is_number = words.len() >= 8 && words.bytes().all(|byte| byte.is_ascii_digit());
     // "The password is “required”" quotes a message, so quoted words must look secret too.
-    let is_phrase = is_quoted
-        && label == Label::Password
-        && words.contains(' ')
+    let is_mixed_phrase = words.contains(' ')
         && words.is_ascii()
         && words.contains(|character: char| character.is_ascii_digit())
+        && words.len() <= MAX_DISTANCE_BYTES / 2
         && !is_reference(words);
-    is_phrase && words.len() <= MAX_DISTANCE_BYTES / 2 || is_secret(words, label)
+    let is_passphrase = is_named("passphrase")
+        && words.split(' ').count() >= 3
+        && words.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b' ');
+    if is_number || is_quoted && (is_mixed_phrase || is_passphrase) {
+        return Some(value);
+    }
+    let groups = text.get(value.start..value.start + "abcd efgh ijkl mnop".len())?;
+    let is_group = |it: &str| it.len() == 4 && it.bytes().all(|byte| byte.is_ascii_lowercase());
+    (is_named("app password") && groups.split(' ').all(is_group)).then(|| range_of(groups, text))
 }
 
-fn alone_on_line(text: &str, line_break: usize, label: Label) -> Option<Range<usize>> {
+fn alone_on_line(
+    text: &str,
+    label_end: usize,
+    line_break: usize,
+    label: Label,
+) -> Option<Range<usize>> {
     let line = text::head(&text[line_break..], 2 * MAX_DISTANCE_BYTES)
         .trim_start()
         .lines()
         .next()?
         .trim_end();
     let (value, is_quoted) = value_at(text, offset_of(line, text));
-    let fills_line = value.len() + 2 >= line.len();
-    (fills_line && is_secret_or_phrase(&text[value.clone()], is_quoted, label)).then_some(value)
+    secret_at(text, label_end, value, is_quoted, label)
+        .filter(|secret| secret.len() + 2 >= line.len())
 }
 
 fn is_secret(value: &str, label: Label) -> bool {

@@ -61,10 +61,10 @@ fn default_in_block(text: &str) -> Option<&str> {
 /// commas and semicolons. `name` and `value` are offsets within those two parts.
 pub fn end_of_setting(text: &str, name: usize, value: usize) -> Option<usize> {
     let lead = text::tail(&text[..name], MAX_DISTANCE_UNITS).rsplit('\n').next()?;
+    let lead = lead.trim_start().trim_start_matches("export ");
     let rest = text::head(&text[value..], MAX_DISTANCE_UNITS).lines().next()?;
     let rest = rest.trim_end_matches([' ', ',', ';']);
-    let opens_line =
-        lead.trim_start().bytes().all(|byte| super::is_word_byte(byte) || byte == b'.');
+    let opens_line = lead.bytes().all(|byte| super::is_word_byte(byte) || byte == b'.');
     let is_one_word = rest.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'=');
     (opens_line && is_one_word).then_some(value + rest.len())
 }
